@@ -1,0 +1,34 @@
+"""How a run is going, judged without the truth."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class State(StrEnum):
+    CONVERGED = "converged"
+    MOVING = "still moving"
+    OSCILLATING = "oscillating"
+    TRACKING = "tracking"
+    DIVERGED = "diverged"
+
+
+@dataclass(frozen=True)
+class Status:
+    """`step` is when the weights settled or blew up; in the other states it is the last step taken.
+
+    `identifiable` is False when the data cannot tell the wanted components from others.
+    """
+
+    state: State
+    step: int
+    identifiable: bool = True
+
+    def __str__(self) -> str:
+        sentence = {
+            State.CONVERGED: "Converged by step {:,}",
+            State.MOVING: "Not converged: still moving at step {:,}",
+            State.OSCILLATING: "Not converged: oscillating at step {:,}",
+            State.TRACKING: "Tracking at step {:,}",
+            State.DIVERGED: "Diverged at step {:,}",
+        }[self.state].format(self.step)
+        return sentence if self.identifiable else f"{sentence}; the components are not identifiable"
