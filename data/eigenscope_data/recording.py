@@ -1,6 +1,8 @@
 """A multichannel recording, wherever it came from."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,3 +17,77 @@ class Recording:
     units: list[str] | None = None
     notices: tuple[str, ...] = ()  # what was left out or changed, and why
     beats: NDArray[np.float64] | None = None  # reference beats in seconds, for scoring only
+    transposed: bool = False  # whether the file's rows became the channels
+    reference_channels: tuple[str, ...] = ()  # they hold the answer, so they are no input by default
+
+    @property
+    def duration(self) -> float | None:
+        """Seconds, or None without a rate."""
+        return None if self.rate is None else len(self.samples) / self.rate
+
+    @property
+    def gaps(self) -> list[tuple[int, int]]:
+        """Half-open spans of samples in which at least one channel is missing."""
+        missing = np.isnan(self.samples).any(axis=1)
+        edges = np.flatnonzero(np.diff(missing, prepend=False, append=False)).tolist()
+        return list(zip(edges[::2], edges[1::2], strict=True))
+
+    @property
+    def default_channels(self) -> list[str]:
+        """The channels to separate unless the user picks others."""
+        return [channel for channel in self.channels if channel not in self.reference_channels]
+
+    def require_several_channels(self) -> None:
+        if len(self.channels) < 2:
+            raise ValueError(
+                f"{self._title} has one channel, but separation compares several sensors that hear the "
+                "same sources: bring a recording, or choose a selection, with two or more channels."
+            )
+
+    def select(
+        self, channels: Sequence[str] | None = None, start: float | None = None, stop: float | None = None
+    ) -> "Recording":
+        """The named channels, in the order given, from `start` up to `stop` seconds. None keeps all."""
+        part = self if start is None and stop is None else self._between(start, stop)
+        return part if channels is None else part._with_channels(list(channels))
+
+    @property
+    def _title(self) -> str:
+        return self.name or "The recording"
+
+    def _with_channels(self, names: list[str]) -> "Recording":
+        listing = ", ".join(self.channels)
+        if not names:
+            raise ValueError(f"No channel is chosen: choose from {listing}.")
+        for name in names:
+            if name not in self.channels:
+                raise ValueError(f"{self._title} has no channel {name!r}: choose from {listing}.")
+            if names.count(name) > 1:
+                raise ValueError(f"Channel {name!r} is chosen twice: name each channel once.")
+        columns = [self.channels.index(name) for name in names]
+        return replace(
+            self,
+            samples=self.samples.take(columns, axis=1),
+            channels=names,
+            units=self.units and [self.units[column] for column in columns],
+            reference_channels=tuple(name for name in self.reference_channels if name in names),
+        )
+
+    def _between(self, start: float | None, stop: float | None) -> "Recording":
+        if self.rate is None:
+            raise ValueError(f"{self._title} states no sampling rate: give one to choose a span in seconds.")
+        duration = len(self.samples) / self.rate
+        start, stop = start or 0.0, duration if stop is None else stop
+        first = last = 0
+        if 0 <= start < min(stop, duration):
+            # The allowance keeps 0.07 s at 100 Hz on sample 7 despite rounding.
+            first, last = (math.ceil(time * self.rate - 1e-6) for time in (start, min(stop, duration)))
+        if first == last:
+            raise ValueError(
+                f"The span from {start:g} to {stop:g} s is empty or outside the recording: "
+                f"choose a start before the stop, between 0 and {duration:g} s."
+            )
+        beats = self.beats
+        if beats is not None:
+            beats = beats[(beats >= first / self.rate) & (beats < last / self.rate)] - first / self.rate
+        return replace(self, samples=self.samples[first:last], beats=beats)
