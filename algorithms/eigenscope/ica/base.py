@@ -1,0 +1,126 @@
+"""What the separating estimators share."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import param
+from numpy.typing import ArrayLike
+
+from eigenscope.arrays import Array, Mask
+from eigenscope.checks import EigenscopeWarning, check_recording
+from eigenscope.estimator import Estimator
+from eigenscope.ica.ordering import canonical
+from eigenscope.ica.path import Path, Recorder
+from eigenscope.ica.whitening import Whitening, select, usable_samples, whiten_complete
+from eigenscope.rank import Span
+from eigenscope.status import State, Status
+
+
+class Separator(Estimator):
+    """Outputs of unit variance, and the way back from them to the channels."""
+
+    accepts_complex = True
+
+    n_components = param.Integer(
+        None,
+        allow_None=True,
+        bounds=(1, None),
+        softbounds=(1, 16),
+        label="Components",
+        doc="How many sources to look for, in the strongest directions. By default, as many as the rank.",
+        metadata={"live": False},
+    )
+    record = param.Boolean(
+        False,
+        precedence=-1,
+        label="Record the path",
+        doc="Keep the unmixing matrix of every step in path_.",
+        metadata={"live": False},
+    )
+
+    status_: Status
+    span_: Span
+    notices_: list[str]
+    whitening_: Whitening
+
+    @property
+    def components_(self) -> Array:
+        self._require_fitted()
+        return self._rotation @ self.whitening_.matrix
+
+    @property
+    def mixing_(self) -> Array:
+        """(channels, k): each column is one component's pattern on the channels."""
+        self._require_fitted()
+        return self.whitening_.inverse @ np.linalg.pinv(self._rotation)
+
+    @property
+    def mean_(self) -> Array:
+        self._require_fitted()
+        return self.whitening_.mean
+
+    def inverse_transform(self, outputs: ArrayLike) -> Array:
+        """(samples, channels) rebuilt from (samples, k). Zero a column first to remove that component."""
+        mixing, sources = self.mixing_, self._samples(outputs)
+        if sources.shape[1] != mixing.shape[1]:
+            raise ValueError(
+                f"These outputs have {sources.shape[1]} columns, but there are {mixing.shape[1]} components. "
+                "To remove a component, set its column to zero."
+            )
+        return sources @ mixing.T + self.mean_
+
+    def _adopt(self, W: Array, whitening: Whitening, status: Status, notices: list[str]) -> None:
+        span = whitening.span
+        self._rotation, self.whitening_, self.span_, self.status_ = W, whitening, span, status
+        self.notices_ = span.notices() + notices
+        if self.n_components is not None and self.n_components > span.rank:
+            self.notices_.append(f"Only {span.rank} of the {self.n_components} components asked for exist.")
+        self.n_features_in_ = len(whitening.mean)
+
+    def _warn(self) -> None:
+        sentences = list(self.notices_)
+        if self.status_.state not in (State.CONVERGED, State.TRACKING) or not self.status_.identifiable:
+            sentences.append(f"{self.status_}.")
+        if sentences:
+            warnings.warn(f"{type(self).__name__}: {' '.join(sentences)}", EigenscopeWarning, stacklevel=3)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    rotation: Array  # (k, k) with unit rows: outputs = rotation @ z
+    status: Status
+    doubt: str | None  # why the outputs are not identifiable
+    stack: Array | None = None
+
+
+class BatchSeparator(Separator):
+    """Whitens the whole recording, and leaves the rest of the unmixing to `_solve`."""
+
+    path_: Path | None
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        recorder = Recorder(self.record)
+        samples = self._samples(X)
+        check_recording(samples)
+        usable = usable_samples(samples)
+        whitening = whiten_complete(select(samples, usable), self.n_components)
+        if whitening.span.rank == 0:
+            raise ValueError(
+                "All channels are flat or railed, so nothing can be separated. Check the recording."
+            )
+        solution = self._solve(samples, usable, whitening, recorder)
+        notices = [solution.doubt] if solution.doubt else []
+        if skipped := len(usable) - np.count_nonzero(usable):
+            notices.insert(
+                0, f"Left out as gaps or constant stretches: {skipped:,} of {len(usable):,} samples."
+            )
+        W = canonical(solution.rotation, whitening)
+        self._adopt(W, whitening, replace(solution.status, identifiable=not solution.doubt), notices)
+        self.path_ = recorder.path(W, whitening.matrix, solution.stack)
+        self._warn()
+        return self
+
+    def _solve(self, samples: Array, usable: Mask, whitening: Whitening, recorder: Recorder) -> Solution:
+        raise NotImplementedError

@@ -1,0 +1,109 @@
+"""The FastICA iteration on whitened signals. The rows of W are the w*, so that y = W z."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import get_lapack_funcs
+
+from eigenscope.arrays import Array
+from eigenscope.ica.contrasts import AUTO, CONTRASTS, SQRT, apply_nonlinearity, suited_kinds
+from eigenscope.status import State, Status
+
+Watcher = Callable[[Array], None]
+
+# After this many steps "auto" keeps its choices: a Gaussian output would change sides for ever.
+CHOOSING_STEPS = 30
+MIN_STEP_SIZE = 1 / 16
+
+
+class Rule:
+    """w ← E[z ȳ g] − E[g + u g'] w − E[g' ȳ²] E[z z'] w̄, with the means taken over all the blocks."""
+
+    def __init__(self, blocks: list[Array], contrast: str, as_printed: bool = False) -> None:
+        self.blocks, self.as_printed = blocks, as_printed
+        self.kind = CONTRASTS.index(contrast)
+        self.count = sum(block.shape[1] for block in blocks)
+        self.is_complex = np.iscomplexobj(blocks[0])
+        self.adjoints = [block.conj().T for block in blocks]
+        if self.is_complex:
+            self.pseudo_covariance = sum(block @ block.T for block in blocks) / self.count
+
+    def __call__(self, W: Array, kinds: Array) -> tuple[Array, Array]:
+        """The new rows, and the contrast that would suit each output."""
+        single = W.astype(self.blocks[0].dtype)
+        gradient, sums = np.zeros(W.shape, W.dtype), np.zeros((4, len(W)), W.dtype)
+        for Z, adjoint in zip(self.blocks, self.adjoints, strict=True):
+            Y = single @ Z
+            apply_nonlinearity(Y, kinds, sums)
+            gradient += Y @ adjoint
+        slope, twist, fourth, square = sums / self.count
+        new = gradient / self.count - slope[:, None] * W
+        if not self.as_printed:  # the printed rule takes E[z z'] = 0
+            new -= twist[:, None] * ((W @ self.pseudo_covariance).conj() if self.is_complex else W)
+        return new, suited_kinds(fourth, square) if self.kind == AUTO else kinds
+
+
+def symmetric(rule: Rule, W: Array, max_iter: int, tol: float, watch: Watcher) -> tuple[Array, Status]:
+    """Update all rows at once, then take the nearest unitary matrix."""
+    return _iterate(rule, W, nearest_unitary, max_iter, tol, watch)
+
+
+def deflation(rule: Rule, W: Array, max_iter: int, tol: float, watch: Watcher) -> tuple[Array, Status]:
+    """Find one row at a time, each orthogonal to those before: w ← (I − W W*) w."""
+    W, steps, state = W.copy(), 0, State.CONVERGED
+    for found in range(len(W) - 1):  # the last row has no freedom left
+
+        def deflate(row: Array, others: Array = W[:found]) -> Array:
+            row = row - row @ others.conj().T @ others
+            return row / np.linalg.norm(row)
+
+        def place(row: Array, index: int = found) -> None:
+            W[index] = row[0]
+            W[index:] = np.linalg.qr(W.T).Q.T[index:]  # the waiting rows make way
+            watch(W.copy())
+
+        _, status = _iterate(rule, W[found : found + 1].copy(), deflate, max_iter, tol, place)
+        steps += status.step
+        if status.state != State.CONVERGED:
+            state = status.state
+    return W, Status(state, steps)
+
+
+def nearest_unitary(W: Array) -> Array:
+    """(W W*)^(−1/2) W. LAPACK is called directly: on a few channels the wrapper costs more than the SVD."""
+    (svd,) = get_lapack_funcs(("gesdd",), (W,))
+    left, _, right, _ = svd(W, full_matrices=False)
+    return left @ right
+
+
+def random_unitary(size: int, is_complex: bool, seed: int | None) -> Array:
+    draws = np.random.default_rng(seed).standard_normal((2, size, size))
+    return nearest_unitary(draws[0] + 1j * draws[1] if is_complex else draws[0])
+
+
+def _iterate(
+    rule: Rule, W: Array, constrain: Callable[[Array], Array], max_iter: int, tol: float, watch: Watcher
+) -> tuple[Array, Status]:
+    kinds = np.full(len(W), SQRT if rule.kind == AUTO else rule.kind)
+    before, step_size, bouncing = W, 1.0, False
+    for step in range(1, max_iter + 1):
+        new, suited = rule(W, kinds)
+        new = _in_phase(constrain(new), W)
+        change = np.abs(new - W).max()
+        # Where the model fits badly the full step jumps to and fro, and a shorter one settles.
+        bouncing = step > 8 and np.abs(_in_phase(new, before) - before).max() < 0.7 * change
+        if bouncing and not rule.as_printed:
+            step_size = max(step_size / 2, MIN_STEP_SIZE)
+        before, W = W, new if step_size == 1 else constrain(W + step_size * (new - W))
+        watch(W)
+        if step < CHOOSING_STEPS and (suited != kinds).any():
+            kinds = suited
+        elif change < tol:
+            return W, Status(State.CONVERGED, step)
+    return W, Status(State.OSCILLATING if bouncing else State.MOVING, max_iter)
+
+
+def _in_phase(new: Array, old: Array) -> Array:
+    """The rule leaves each row's sign or phase free: take the one nearest to the old row."""
+    overlap = np.vecdot(new, old)
+    return new * np.sign(overlap + (overlap == 0))[:, None]
