@@ -1,9 +1,12 @@
 """The one way that loops are compiled."""
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,3 +21,22 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:
         return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """For the few lines that a kernel calls at every sample, where a call would cost more than they do."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+
+
+def loop_around(
+    rule: Callable[..., Any], make_loop: Callable[[Callable[..., Any], int], Function]
+) -> Function:
+    """Compile a family's loop with one rule inside it.
+
+    `make_loop(rule, stamp)` returns a loop that mentions both. Numba keys its disk cache on what a
+    function closes over, so the stamp of the rule's source makes an edited rule compile afresh.
+    """
+    stamp = zlib.crc32(Path(rule.__code__.co_filename).read_bytes())
+    loop = make_loop(register_jitable(forceinline=True, **_OPTIONS)(rule), stamp)
+    loop.__qualname__ = f"{rule.__module__}.{rule.__name__}"  # each rule gets a cache file of its own
+    return kernel(loop)

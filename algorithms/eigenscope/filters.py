@@ -1,0 +1,77 @@
+"""Causal filters for streams: each output depends on the past alone, and gaps stay gaps."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eigenscope.arrays import Floats
+from eigenscope.checks import as_samples
+from eigenscope.compiled import kernel
+from eigenscope.gate import MAX_REPEATS
+
+BUTTERWORTH_Q = 2**-0.5
+NOTCH_Q = 20.0
+
+
+def causal_filter(
+    X: ArrayLike, rate: float, *, high_pass: float = 0, low_pass: float = 0, notch: float = 0
+) -> Floats:
+    """Second-order Butterworth high-pass and low-pass, and a mains notch. Frequencies are in Hz; 0 is off.
+
+    The filters start at rest on the first sample, and again after a gap or a stall, so an offset rings
+    nowhere. A stall (all channels zero, or all repeating) comes out as a gap.
+    """
+    samples = as_samples(X, method="causal_filter")
+    wanted = {"high-pass": high_pass, "low-pass": low_pass, "notch": notch}
+    sections = [_section(kind, hertz, rate) for kind, hertz in wanted.items() if hertz]
+    if not sections:
+        return samples
+    if low_pass and high_pass >= low_pass:
+        raise ValueError(f"The high-pass at {high_pass:g} Hz must lie below the low-pass at {low_pass:g} Hz.")
+    return _filter(np.require(samples, requirements=["C", "W"]), np.array(sections), not high_pass)
+
+
+def _section(kind: str, hertz: float, rate: float) -> list[float]:
+    """b0, b1, b2, a1, a2 by the bilinear transform. Importing scipy.signal for this would take a second."""
+    if not 0 < hertz < rate / 2:
+        raise ValueError(
+            f"The {kind} must lie between 0 and {rate / 2:g} Hz, half the rate, not at {hertz:g}."
+        )
+    k = np.tan(np.pi * hertz / rate)
+    damping = k / (NOTCH_Q if kind == "notch" else BUTTERWORTH_Q)
+    middle = 2 * (k * k - 1)
+    above = {
+        "high-pass": [1, -2, 1],
+        "low-pass": [k * k, 2 * k * k, k * k],
+        "notch": [1 + k * k, middle, 1 + k * k],
+    }
+    return [term / (1 + damping + k * k) for term in (*above[kind], middle, 1 - damping + k * k)]
+
+
+@kernel
+def _filter(X: Floats, sections: Floats, keeps_offset: bool) -> Floats:
+    count, n = X.shape
+    Y = np.empty((count, n))
+    delays, offset = np.zeros((n, len(sections), 2)), np.zeros(n)
+    resting, repeats = True, 0
+    for t in range(count):
+        finite, silent, same = True, True, t > 0
+        for i in range(n):
+            finite &= abs(X[t, i]) < np.inf
+            silent &= X[t, i] == 0
+            same &= X[t, i] == X[t - 1, i]
+        repeats = repeats + 1 if same else 0
+        stalled = not finite or silent or repeats > MAX_REPEATS
+        for i in range(n):
+            if resting:
+                offset[i] = X[t, i]
+            y = X[t, i] - offset[i]
+            for s in range(len(sections)):
+                x = y
+                y = sections[s, 0] * x + (0 if resting else delays[i, s, 0])
+                delays[i, s, 0] = (
+                    sections[s, 1] * x - sections[s, 3] * y + (0 if resting else delays[i, s, 1])
+                )
+                delays[i, s, 1] = sections[s, 2] * x - sections[s, 4] * y
+            Y[t, i] = np.nan if stalled else y + keeps_offset * offset[i]
+        resting = stalled
+    return Y

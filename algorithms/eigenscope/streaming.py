@@ -1,0 +1,224 @@
+"""The streaming base: the loop, the input checks, the recorded path and the status."""
+
+import math
+import warnings
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import param
+from numpy.typing import ArrayLike
+
+from eigenscope.arrays import Floats
+from eigenscope.checks import EigenscopeWarning, check_channel_count, check_recording
+from eigenscope.estimator import Estimator
+from eigenscope.gate import Gate
+from eigenscope.history import Path, Recorder, Sketch
+from eigenscope.rank import Span, signal_span
+from eigenscope.status import State, Status
+
+MAX_BLOCK = 2048
+MAX_TRACE_VALUES = 2**18
+# Forgetting multiplies the rounding error of an inverse by 1/β a sample; a recheck clears it this early.
+MAX_WIND_UP = 1e4
+# Weights count as settled only when they have stood still for the last fifth of the run.
+SETTLED_SHARE = 0.8
+
+
+class StreamingEstimator(Estimator):
+    """Learns one sample at a time, from past samples only, with the same result for any chunking.
+
+    A subclass supplies `_begin`, `_advance` and `_covariance`, and may refine the other hooks.
+    """
+
+    beta = param.Number(
+        1.0, bounds=(0, 1), inclusive_bounds=(False, True), softbounds=(0.8, 1), label="Forgetting β",
+        doc="How much of the statistics each sample keeps. 1 remembers everything; below 1 the memory is "
+        "about 1/(1 − β) samples, which follows change but adds jitter.",
+        metadata={"live": True, "scale": "memory"},
+    )  # fmt: skip
+    centre = param.Boolean(True, label="Remove the mean", doc="Subtract the running mean of each channel.")
+    record_every = param.Integer(
+        0,
+        bounds=(0, None),
+        precedence=-1,
+        doc="Keep the weights of every so many steps in `path_`; 0 keeps none.",
+    )
+
+    n_samples_seen_: int
+    _block: int
+    # A weight past this has blown up.
+    _weight_limit: ClassVar[float] = 1e100
+
+    def _begin(self, channels: int) -> Floats:
+        """Set up the rule's state and return its first weights, one filter a row."""
+        raise NotImplementedError
+
+    def _advance(self, centred: Floats, memory: Floats, trace: Floats) -> None:
+        """Update `_weights` for each sample whose memory is not zero, noting them in `trace` at every one."""
+        raise NotImplementedError
+
+    def _covariance(self) -> Floats:
+        """The covariance of the samples so far."""
+        raise NotImplementedError
+
+    def _recheck(self) -> None:
+        """Called when the warm-up ends and at fixed sample counts after it, to renew what rank affects."""
+
+    def _metric(self) -> Floats:
+        """The inner product in which the movement of the weights is judged."""
+        return np.eye(self.n_features_in_)
+
+    def _is_solution(self) -> bool:
+        """Whether the weights solve the rule's problem on its own statistics: slow is not converged."""
+        return True
+
+    def _is_identifiable(self) -> bool:
+        return True
+
+    def _check_fit(self) -> None:
+        """Make the rule's own refusals, once the whole recording has been read."""
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        samples = self._samples(X)
+        check_recording(samples)
+        # A refusal must leave an earlier fit as it was.
+        fresh = type(self)(**self.get_params()).partial_fit(samples)
+        if not fresh._is_warm:
+            raise ValueError(
+                f"Only {fresh._gate.admitted} samples are usable, and {samples.shape[1]} channels need more "
+                f"than {fresh._warm_up}. Use a longer recording."
+            )
+        fresh._check_fit()
+        self._adopt(fresh)
+        for message in self._concerns():
+            warnings.warn(message, EigenscopeWarning, stacklevel=2)
+        return self
+
+    def partial_fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Learn from the next samples of the stream, of shape (samples, channels)."""
+        samples = self._samples(X)
+        if not self.__sklearn_is_fitted__():
+            self._start(samples.shape[1])
+        check_channel_count(samples, self.n_features_in_)
+        self._notice_changes()
+        start = 0
+        while start < len(samples) and self._diverged_at is None:
+            # One memory layout, so that each kernel is compiled once.
+            block = np.array(samples[start : start + self._block], order="C")
+            quota = self._next_recheck - self._gate.admitted
+            centred, memory = self._gate.admit(block, quota, float(self.beta), self.centre)
+            self._step_through(centred, memory)
+            start += len(centred)
+            if self._gate.admitted == self._next_recheck and self._diverged_at is None:
+                self._is_warm = True
+                self._recheck()
+                self._next_recheck += min(3 * self._gate.admitted, self._recheck_interval())
+        self.n_samples_seen_ += len(samples)
+        return self
+
+    @property
+    def status_(self) -> Status:
+        self._require_fitted()
+        steps = self._sketch.steps
+        if self._diverged_at is not None:
+            return Status(State.DIVERGED, self._diverged_at)
+        if not self._is_warm:
+            return Status(State.MOVING, steps)
+        metric, identifiable = self._metric(), self._is_identifiable()
+        if self._sketch.oscillates(metric):
+            return Status(State.OSCILLATING, steps, identifiable)
+        if self.beta < 1 and math.isfinite(self._gate.memory):
+            return Status(State.TRACKING, steps, identifiable)
+        settled = self._sketch.settled_at(self._weights, metric)
+        if settled <= SETTLED_SHARE * steps and self._is_solution():
+            return Status(State.CONVERGED, settled, identifiable)
+        return Status(State.MOVING, steps, identifiable)
+
+    @property
+    def path_(self) -> Path:
+        self._require_fitted()
+        if self._recorder is None:
+            raise AttributeError("No path was recorded. Set record_every to 1 or more before fitting.")
+        return self._recorder.path(self._weights)
+
+    @property
+    def weights_(self) -> Floats:
+        """(k, channels): the rule's own rows, with their own order, sign and length."""
+        self._require_fitted()
+        return self._weights.copy()
+
+    @property
+    def mean_(self) -> Floats:
+        self._require_fitted()
+        return self._gate.mean.copy()
+
+    @property
+    def span_(self) -> Span:
+        """The rank of the samples so far, and their flat channels."""
+        self._require_fitted()
+        return signal_span(self._covariance(), self._gate.quantum, self._gate.flat)
+
+    @property
+    def notices_(self) -> list[str]:
+        return self.span_.notices() if self._is_warm else []
+
+    def _start(self, channels: int) -> None:
+        self._gate = Gate(channels)
+        self._warm_up = self._next_recheck = max(16, 2 * channels)
+        self._is_warm = False
+        self._weights = self._begin(channels)
+        self._block = min(MAX_BLOCK, max(1, MAX_TRACE_VALUES // self._weights.size))
+        self._sketch = Sketch(self._weights)
+        self._recorder = Recorder(self._weights, self.record_every) if self.record_every else None
+        self._diverged_at: int | None = None
+        self._used = self.get_params()
+        self.n_samples_seen_ = 0
+        self.n_features_in_ = channels
+
+    def _step_through(self, centred: Floats, memory: Floats) -> None:
+        before = self._weights.copy()
+        trace = np.empty((len(centred), *before.shape))
+        self._advance(centred, memory, trace)
+        taken = self._sketch.follow(trace, self._weight_limit)
+        if self._recorder is not None:
+            self._recorder.add(trace[:taken], centred, memory)
+        if taken < len(trace):
+            self._weights = trace[taken - 1].copy() if taken else before
+            self._diverged_at = self._sketch.steps + 1
+            message = f"{self.status_}. The last finite weights are kept."
+            warnings.warn(message, EigenscopeWarning, stacklevel=3)
+
+    def _recheck_interval(self) -> int:
+        if self.beta == 1:
+            return MAX_BLOCK
+        return min(MAX_BLOCK, math.ceil(math.log(MAX_WIND_UP) / -math.log(self.beta)))
+
+    def _notice_changes(self) -> None:
+        now = {name: getattr(self, name) for name in self._used}
+        changed = [
+            name
+            for name, old in self._used.items()
+            if now[name] is not old and not np.array_equal(now[name], old)
+        ]
+        for name in changed:
+            if not (type(self).param[name].metadata or {}).get("live"):
+                raise ValueError(
+                    f"{name} cannot change in mid-stream. Set it back, or call fit to start again."
+                )
+        for name in changed:
+            self._changed(name)
+        self._used = now
+
+    def _changed(self, name: str) -> None:
+        """React to a new value of a live parameter."""
+        if name == "beta" and self._is_warm:
+            self._next_recheck = min(self._next_recheck, self._gate.admitted + self._recheck_interval())
+
+    def _adopt(self, other: Self) -> None:
+        learnt: dict[str, Any] = {key: value for key, value in vars(other).items() if "param__" not in key}
+        vars(self).update(learnt)
+
+    def _concerns(self) -> list[str]:
+        status = self.status_
+        doubtful = status.state in (State.MOVING, State.OSCILLATING) or not status.identifiable
+        return self.notices_ + ([f"{status}."] if doubtful else [])

@@ -1,0 +1,1 @@
+"""Signals with a known truth. Each keeps its random draws while its other settings change."""
