@@ -1,0 +1,51 @@
+"""Reference beats, from an annotation file beside the recording."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenscope_data.readers.request import Request, counted
+
+# Fetal annotations first: where both exist, .qrs and .atr may mark the mother's beats.
+ENDINGS = (".fqrs", ".fqrs.txt", ".qrs", ".qrs.txt", ".atr")
+MOST_BYTES = 4_000_000  # days of beats; annotations are decoded slowly, one by one
+
+
+def annotated_name(path: Path) -> str | None:
+    """'a01' for a01.fqrs and 'r01.edf' for r01.edf.qrs; None for any other kind of file."""
+    return next((path.name.removesuffix(end) for end in ENDINGS if path.name.endswith(end)), None)
+
+
+def read_beats(request: Request, rate: float) -> NDArray[np.float64] | None:
+    """Beats as sample numbers of a recording at `rate`."""
+    path = request.path
+    beside = (path.with_name(name + end) for end in ENDINGS for name in (path.name, path.stem))
+    source = next(filter(os.path.isfile, beside), None)  # unlike Path.is_file, it takes overlong names
+    if source is None:
+        return None
+    try:
+        if source.stat().st_size > MOST_BYTES:
+            raise ValueError("too large")
+        beats = _from_text(source, rate) if source.suffix == ".txt" else _from_wfdb(source, rate)
+    except (ValueError, IndexError, OSError):
+        request.notices.append(f"Left out {source.name}: it cannot be read as a list of beats.")
+        return None
+    request.notices.append(f"{counted(len(beats), 'reference beat')} from {source.name}.")
+    return np.unique(beats)
+
+
+def _from_text(source: Path, rate: float) -> NDArray[np.float64]:
+    beats = np.array(source.read_text(encoding="utf-8-sig").split(), dtype=np.float64)
+    are_sample_numbers = (beats == np.round(beats)).all()
+    return beats if are_sample_numbers else beats * rate
+
+
+def _from_wfdb(source: Path, rate: float) -> NDArray[np.float64]:
+    import wfdb
+
+    notes = wfdb.read_annotations(source, label_fields="label_store")
+    # Annotation files also mark rhythm changes and noise.
+    beat_codes = np.flatnonzero(wfdb.io.annotation.is_qrs)
+    return notes.sample[np.isin(notes.label_store, beat_codes)] * (rate / (notes.fs or rate))

@@ -1,0 +1,129 @@
+"""MATLAB files: versions 4 to 7 through SciPy, and 7.3, which is HDF5, through h5py."""
+
+import io
+import math
+import struct
+import zlib
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenscope_data.readers.request import Limits, Refusal, Request
+from eigenscope_data.readers.signals import Signals
+from eigenscope_data.readers.variables import Variable, read_variables
+
+MOST_VARIABLES = 20_000
+DEEPEST = 16
+NUMERIC_CLASSES = {
+    "double",
+    "single",
+    *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
+}
+_COMPRESSED = 15  # miCOMPRESSED
+_INFLATE_BYTES = 16_384  # zlib grows this at most a thousandfold
+
+
+def read_mat(request: Request) -> Signals:
+    from scipy.io import matlab
+
+    with request.path.open("rb") as file:
+        for _, shape, _ in matlab.whosmat(file):
+            request.limits.check_samples(math.prod(shape))
+        _check_unpacked_size(file, request.limits)
+        contents = matlab.loadmat(file)
+    walks = (_walk(name, value) for name, value in contents.items() if not name.startswith("__"))
+    return _read((variable for walk in walks for variable in walk), request)
+
+
+def read_mat73(request: Request) -> Signals:
+    import h5py
+
+    with h5py.File(request.path, "r") as file:
+        return _read(_walk_hdf5("", file, request.limits, seen=set()), request)
+
+
+def _read(walk: Iterator[Variable], request: Request) -> Signals:
+    variables = list(islice(walk, MOST_VARIABLES + 1))
+    if len(variables) > MOST_VARIABLES:
+        raise Refusal(f"it holds over {MOST_VARIABLES:,} variables and fields. Save the recording alone.")
+    return read_variables(variables, request)
+
+
+def _check_unpacked_size(file: BinaryIO, limits: Limits) -> None:
+    """SciPy inflates a whole struct or cell at once, and the directory does not say how large that is."""
+    file.seek(126)
+    order = {b"IM": "<", b"MI": ">"}.get(file.read(2))
+    total = 0
+    while order and len(tag := file.read(8)) == 8:
+        kind, size = struct.unpack(f"{order}II", tag)
+        if kind != _COMPRESSED:
+            file.seek(size, io.SEEK_CUR)
+            continue
+        inflater = zlib.decompressobj()
+        for done in range(0, size, _INFLATE_BYTES):
+            total += len(inflater.decompress(file.read(min(_INFLATE_BYTES, size - done))))
+            limits.check_bytes(total, "unpacks to")
+    file.seek(0)
+
+
+def _element(name: str, index: int, count: int, brackets: str) -> str:
+    return name if count == 1 else f"{name}{brackets[0]}{index + 1}{brackets[1]}"
+
+
+def _walk(name: str, value: object) -> Iterator[Variable]:
+    if not isinstance(value, np.ndarray):
+        return
+    if value.dtype.names:
+        for index, item in enumerate(value.ravel("F")):
+            for field in value.dtype.names:
+                yield from _walk(f"{_element(name, index, value.size, '()')}.{field}", item[field])
+    elif value.dtype.hasobject:
+        for index, item in enumerate(value.ravel("F")):
+            yield from _walk(_element(name, index, value.size, "{}"), item)
+    else:
+        yield Variable.holding(name, value)
+
+
+def _walk_hdf5(name: str, node: Any, limits: Limits, seen: set[Any]) -> Iterator[Variable]:
+    """Links and outside storage are never followed: they could name any file on this machine."""
+    import h5py
+
+    if isinstance(node, h5py.Dataset) and (node.external or node.is_virtual):
+        raise Refusal(f"{name} keeps its values in another file. Save them in the file itself.")
+    is_container = isinstance(node, h5py.Group) or h5py.check_ref_dtype(getattr(node, "dtype", np.dtype(int)))
+    if is_container:
+        if node.id in seen or name.count(".") > DEEPEST:
+            return
+        seen.add(node.id)
+    if isinstance(node, h5py.Group):
+        for field in node if "MATLAB_sparse" not in node.attrs else ():
+            if not field.startswith("#") and isinstance(node.get(field, getlink=True), h5py.HardLink):
+                yield from _walk_hdf5(f"{name}.{field}".lstrip("."), node[field], limits, seen)
+        return
+    matlab_class = np.asarray(node.attrs.get("MATLAB_class", ""), dtype=str).item()
+    if is_container:
+        owner, _, field = name.rpartition(".")
+        for index, reference in enumerate(node[()].flat if node.size <= MOST_VARIABLES else ()):
+            # A struct array keeps each field as a list of references that has no class.
+            in_cell = _element(name, index, node.size, "{}")
+            in_struct = f"{_element(owner, index, node.size, '()')}.{field}"
+            yield from _walk_hdf5(in_cell if matlab_class else in_struct, node.file[reference], limits, seen)
+    elif isinstance(node, h5py.Dataset) and node.shape is not None and not node.attrs.get("MATLAB_empty"):
+        if matlab_class == "char" and node.size <= MOST_VARIABLES:
+            yield Variable(name, node.shape[1:], "U", partial(_load_text, node))
+        elif matlab_class in NUMERIC_CLASSES:
+            kind = "c" if node.dtype.names else node.dtype.kind
+            yield Variable(name, node.shape[::-1], kind, partial(_load_numbers, node, limits))
+
+
+def _load_numbers(node: Any, limits: Limits) -> NDArray[Any]:
+    limits.check_bytes(max(node.size, math.prod(node.chunks or ())) * node.dtype.itemsize, "unpacks to")
+    return np.asarray(node[()]).T  # HDF5 lists MATLAB's dimensions in reverse
+
+
+def _load_text(node: Any) -> NDArray[np.str_]:
+    return np.array(["".join(map(chr, codes)) for codes in np.atleast_2d(node[()].T)])
