@@ -7,9 +7,8 @@ from scipy.linalg import get_lapack_funcs
 
 from eigenscope.arrays import Array
 from eigenscope.ica.contrasts import AUTO, CONTRASTS, SQRT, apply_nonlinearity, suited_kinds
+from eigenscope.ica.path import Watcher
 from eigenscope.status import State, Status
-
-Watcher = Callable[[Array], None]
 
 # After this many steps "auto" keeps its choices: a Gaussian output would change sides for ever.
 CHOOSING_STEPS = 30

@@ -50,3 +50,16 @@ def seed() -> Any:
         doc="Chooses the random start.",
         metadata={"live": False},
     )
+
+
+def count(
+    default: int, usual_most: int, label: str, doc: str, unit: str = "", *, least: int = 1, live: bool = False
+) -> Any:
+    return param.Integer(
+        default,
+        bounds=(least, None),
+        softbounds=(least, usual_most),
+        label=label,
+        doc=doc,
+        metadata={"live": live} | ({"unit": unit} if unit else {}),
+    )

@@ -1,5 +1,6 @@
 """What a method keeps of its way to the answer, for animation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from time import perf_counter
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from eigenscope.arrays import Array, Floats
 from eigenscope.ica.ordering import follow
+
+Watcher = Callable[[Array], None]
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,10 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eigenscope import scores
 from eigenscope.arrays import Array, Floats
 from eigenscope.ica.ordering import follow
-
-FLOOR_DB = -300.0
 
 
 def amari_index(unmixing: ArrayLike, mixing: ArrayLike) -> Floats:
@@ -21,8 +20,9 @@ def amari_index(unmixing: ArrayLike, mixing: ArrayLike) -> Floats:
 
 
 def isr(unmixing: ArrayLike, mixing: ArrayLike) -> Floats:
-    """(..., k) in dB: the power of all other sources in each output, over that of its strongest one."""
-    return 10 * np.log10(np.maximum(_spread(_gains(unmixing, mixing) ** 2, -1), 10 ** (FLOOR_DB / 10)))
+    """(..., k) in dB: the mean power of the other sources in each output, over that of its strongest."""
+    gains = _gains(unmixing, mixing)
+    return scores.isr(np.where(gains.any(axis=-1, keepdims=True), gains, 1), np.eye(gains.shape[-1]))
 
 
 def match_sources(unmixing: ArrayLike, mixing: ArrayLike) -> Array:

@@ -55,8 +55,7 @@ def whiten(X: ArrayLike, n_components: int | None = None) -> Whitening:
 def whiten_complete(samples: Array, n_components: int | None) -> Whitening:
     """`whiten` for checked samples with no gaps. With only flat channels the matrix has no rows."""
     count, channels = samples.shape
-    if n_components is not None and not 1 <= n_components <= channels:
-        raise ValueError(f"n_components is {n_components}; with {channels} channels, choose 1 to {channels}.")
+    check_component_count(n_components, channels)
     covariance = np.zeros((channels, channels), samples.dtype)
     with np.errstate(over="ignore", invalid="ignore"):
         mean = np.ones(count) @ samples / count
@@ -76,30 +75,45 @@ def whiten_complete(samples: Array, n_components: int | None) -> Whitening:
     return Whitening(mean, signs[:, None] * matrix, covariance, span)
 
 
+def check_component_count(n_components: int | None, channels: int) -> None:
+    if n_components is not None and not 1 <= n_components <= channels:
+        raise ValueError(f"n_components is {n_components}; with {channels} channels, choose 1 to {channels}.")
+
+
 def signs_of(patterns: Array) -> Array:
     """Canonical signs of rows. The first entry wins a tie, as between two standardised channels."""
     return canonical_signs(patterns * (1 - 1e-6 * np.arange(patterns.shape[1])))
 
 
 def usable_samples(samples: Array) -> Mask:
-    """(samples,): False in gaps and in dropouts, the stretches where every channel stands still."""
+    """(samples,): False in gaps and in dropouts."""
+    moving = moving_samples(samples)
+    if moving.all():
+        return moving
+    # Square waves and held symbols stand still by nature: what is left of them is still mostly repeats.
+    if moving.sum() > max(MIN_DROPOUT, samples.shape[1]) and _changes(samples)[moving].mean() > 0.5:
+        return moving
+    return np.isfinite(samples).all(axis=1)
+
+
+def moving_samples(samples: Array) -> Mask:
+    """(samples,): False in gaps, and in the stretches where every channel stands still."""
     with np.errstate(over="ignore", invalid="ignore"):
         complete = np.isfinite(samples.sum())
-    usable = np.ones(len(samples), bool) if complete else np.isfinite(samples).all(axis=1)
+    finite = np.ones(len(samples), bool) if complete else np.isfinite(samples).all(axis=1)
     probe = samples[:: MIN_DROPOUT // 2]
     if not (probe[1:] == probe[:-1]).any():
-        return usable
-    changes = np.r_[True, (samples[1:] != samples[:-1]).any(axis=1)]
-    run = np.cumsum(changes)
-    live = usable & (np.bincount(run)[run] < MIN_DROPOUT)
-    # Square waves and held symbols stand still by nature: what is left of them is still mostly repeats.
-    if live.sum() > max(MIN_DROPOUT, samples.shape[1]) and changes[live].mean() > 0.5:
-        return live
-    return usable
+        return finite
+    run = np.cumsum(_changes(samples))
+    return finite & (np.bincount(run)[run] < MIN_DROPOUT)
 
 
 def select(samples: Array, usable: Mask) -> Array:
     return samples if usable.all() else samples[usable]
+
+
+def _changes(samples: Array) -> Mask:
+    return np.r_[True, (samples[1:] != samples[:-1]).any(axis=1)]
 
 
 def _pieces(samples: Array) -> Iterator[Array]:

@@ -1,0 +1,164 @@
+"""Separation by joint diagonalisation: any family of matrices with any solver, and the named pairings."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+import param
+
+from eigenscope.arrays import Array, Mask
+from eigenscope.ica import families, parameters
+from eigenscope.ica.base import BatchSeparator, Solution
+from eigenscope.ica.diagonalize import clearest_matrix, least_squares, pencil
+from eigenscope.ica.identifiability import GAUSSIAN_OUTPUTS, at_most_one_gaussian, profiles_differ
+from eigenscope.ica.jacobi import jacobi
+from eigenscope.ica.path import Recorder
+from eigenscope.ica.whitening import Whitening
+from eigenscope.status import Status
+
+ALIKE = {
+    "lags": "Two outputs have the same autocorrelation at these lags, so they may still be mixed. "
+    "Try other lags, cumulants or time windows.",
+    "windows": "The power of two outputs changes alike from window to window, so they may still be mixed. "
+    "Try other windows, cumulants or lags.",
+    "cumulants": "Two outputs are too alike in kurtosis for one matrix to part them. Try JADE or FastICA.",
+}
+
+
+class Diagonalizer(BatchSeparator):
+    """Builds a stack of matrices from the whitened signals, and makes it diagonal."""
+
+    family: ClassVar[str]
+
+    def _parts(self, Z: Array, usable: Mask) -> Array:
+        raise NotImplementedError
+
+    def _diagonalize(self, stack: Array, recorder: Recorder) -> tuple[Array, Status]:
+        return pencil(stack, recorder)
+
+    def _solve(self, samples: Array, usable: Mask, whitening: Whitening, recorder: Recorder) -> Solution:
+        Z = whitening.matrix @ (np.where(usable[:, None], samples, whitening.mean) - whitening.mean).T
+        parts = self._parts(Z, usable)
+        stack = parts.mean(axis=0)
+        W, status = self._diagonalize(stack, recorder)
+        if len(parts) == 1:
+            doubt = None if at_most_one_gaussian(W, [Z[:, usable]]) else GAUSSIAN_OUTPUTS
+        else:
+            doubt = None if profiles_differ(W @ parts @ W.conj().T) else ALIKE[self.family]
+        return Solution(W, status, doubt, stack)
+
+
+class AMUSE(Diagonalizer):
+    """The pencil of the covariance and one lagged covariance. The sources must differ at that lag."""
+
+    title = "AMUSE"
+    equation = r"Q\,w = \lambda\,\Phi\,w,\quad \Phi = E[x x^*],\ Q = E[x(t)\,x^*(t-\tau)]"
+    family = "lags"
+
+    tau = parameters.count(
+        1, 100, "Lag τ", "The delay at which the sources' autocorrelations differ.", "samples"
+    )
+
+    def _parts(self, Z: Array, usable: Mask) -> Array:
+        return _clearest_pair(families.lagged_covariances(Z, usable, [self.tau]))
+
+
+class FOBI(Diagonalizer):
+    """The pencil of the covariance and one fourth-order matrix. The sources must differ in kurtosis."""
+
+    title = "FOBI"
+    equation = r"Q\,w = \lambda\,w,\quad Q = E[\,|z|^2 z z^*]"
+    family = "cumulants"
+
+    def _parts(self, Z: Array, usable: Mask) -> Array:
+        return families.weighted_covariance(Z, usable)
+
+
+class _Sweeping(Diagonalizer):
+    max_iter = parameters.max_iter(1000, "The most sweeps over all pairs of outputs.")
+    tol = parameters.tol(1e-6)
+
+    def _diagonalize(self, stack: Array, recorder: Recorder) -> tuple[Array, Status]:
+        return jacobi(stack, self.max_iter, self.tol, recorder)
+
+
+class JADE(_Sweeping):
+    """Jacobi rotations on the fourth-order cumulants. At most one source may be Gaussian."""
+
+    title = "JADE"
+    equation = (
+        r"\min_{W W^* = I} \sum_{k,l} \operatorname{off}(W C_{kl} W^*),"
+        r"\quad (C_{kl})_{ij} = \operatorname{cum}(z_i, \bar z_j, z_k, \bar z_l)"
+    )
+    family = "cumulants"
+
+    def _parts(self, Z: Array, usable: Mask) -> Array:
+        return families.cumulant_matrices(Z, usable)
+
+
+class SOBI(_Sweeping):
+    """Jacobi rotations on lagged covariances. The sources may be Gaussian, but must differ in spectrum."""
+
+    title = "SOBI"
+    equation = (
+        r"\min_{W W^* = I} \sum_\tau \operatorname{off}(W R_\tau W^*),\quad R_\tau = E[z(t)\,z^*(t-\tau)]"
+    )
+    family = "lags"
+
+    n_lags = parameters.count(12, 100, "Lags", "How many lagged covariances to use.")
+    tau = parameters.count(1, 50, "Lag step τ", "The lags are τ, 2τ, 3τ and so on.", "samples")
+
+    def _parts(self, Z: Array, usable: Mask) -> Array:
+        return families.lagged_covariances(Z, usable, range(self.tau, self.tau * self.n_lags + 1, self.tau))
+
+
+class JointDiagonalization(SOBI):
+    """Any family with any solver. The defaults give SOBI."""
+
+    title = "Joint diagonalisation"
+    equation = r"Q_k \approx A\,\Lambda_k A^*,\quad \Lambda_k\ \text{diagonal}"
+
+    family = param.Selector(  # type: ignore[misc]
+        default="lags",
+        objects=["lags", "windows", "cumulants"],
+        label="Matrices",
+        doc="Lags separate sources with different spectra, windows those whose power changes differently, "
+        "and cumulants those that are not Gaussian.",
+        metadata={"live": False},
+    )
+    solver = param.Selector(
+        default="jacobi",
+        objects=["jacobi", "parafac", "pencil"],
+        label="Solver",
+        doc="Jacobi rotates. Parafac goes on from there in least squares, free of the rotation. "
+        "The pencil solves exactly for the covariance and the one matrix with the clearest eigenvalues.",
+        metadata={"live": False},
+    )
+    n_windows = parameters.count(10, 50, "Time windows", "How many equal stretches to compare.", least=2)
+
+    def _parts(self, Z: Array, usable: Mask) -> Array:
+        if self.family == "lags":
+            parts = super()._parts(Z, usable)
+        elif self.family == "windows":
+            parts = families.window_covariances(Z, usable, self.n_windows)
+        elif self.solver == "pencil":  # each eigenmatrix shows one source only, but their sum shows all
+            parts = families.weighted_covariance(Z, usable)
+        else:
+            parts = families.cumulant_matrices(Z, usable)
+        return _clearest_pair(parts) if self.solver == "pencil" else parts
+
+    def _diagonalize(self, stack: Array, recorder: Recorder) -> tuple[Array, Status]:
+        if self.solver == "pencil":
+            return pencil(stack, recorder)
+        W, swept = super()._diagonalize(stack, recorder)
+        if self.solver == "jacobi":
+            return W, swept
+        # Unless the covariance weighs as much as the largest matrix, the weak sources' columns go to
+        # fitting the sampling error of a strong one.
+        weighted = np.concatenate([stack[:1] * np.abs(np.linalg.eigvalsh(stack)).max(), stack[1:]])
+        W, status = least_squares(weighted, W, self.max_iter, self.tol, recorder)
+        return W, replace(status, step=swept.step + status.step)
+
+
+def _clearest_pair(parts: Array) -> Array:
+    return parts[:, [0, clearest_matrix(parts.mean(axis=0))]]
