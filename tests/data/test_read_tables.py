@@ -145,6 +145,7 @@ def test_a_row_of_empty_cells_keeps_its_place(table):
     [
         ('"1,234.5",2\n"3.25",1\n', 1234.5),
         ("1.234,5;2\n3,25;1\n", 1234.5),
+        ("x\n1,5\n-0,25\n", 1.5),
         ("1,234;2\n3,250;1\n", 1.234),
         ("−1.5,2\n3,1\n", -1.5),
     ],
@@ -170,6 +171,9 @@ def test_decimal_commas_may_first_appear_after_a_long_silence(table):
         ("a (mV) b (mV)", " ", ["a", "b"]),
         ("ECG,ECG", ",", ["ECG", "ECG (2)"]),
         ("T,T3", ",", ["T", "T3"]),
+        ("a,reaction time", ",", ["a", "reaction time"]),
+        ("Subject,12\nGain,2.5\na,b", ",", ["a", "b"]),
+        ("a,b\nlsb,lsb", ",", ["a", "b"]),
     ],
 )
 def test_channel_names(table, header, separator, channels):

@@ -44,6 +44,7 @@ def test_single_missing_rows_become_gaps(stamped, rate):
         (None, 0.004, 1_700_000_000, 250),
         ("time", 4, 0, None),
         (None, 1, 1, None),
+        ("time", 0.004 / 86_400, 45_000, None),
     ],
 )
 def test_the_unit_of_time_is_read_and_never_guessed(stamped, name, step, start, rate):

@@ -49,14 +49,15 @@ def _timekeepers(signals: Signals) -> tuple[list[int], list[int]]:
         opening = opening[np.isfinite(opening)]
         if len(opening) == 0:
             continue
-        if vocabulary.is_time(name, unit):
+        rises = len(opening) < 2 or np.mean(np.diff(opening) >= 0) > 0.8
+        if vocabulary.is_time(name, unit) and (rises or (leads and not times)):  # 'reaction time' is a signal
             times.append(column)
         elif vocabulary.COUNTER.fullmatch(name):
             counters.append(column)
         elif (
             (leads or name in ("", "t"))
             and len(opening) >= (4 if column == 0 else 32)
-            and np.mean(np.diff(opening) >= 0) > 0.8
+            and rises
             and np.ptp(opening) > 0
         ):
             stamps = _stamps(signals, column)
@@ -126,8 +127,9 @@ def _timed(signals: Signals, column: int, request: Request) -> Signals:
 def _rate(signals: Signals, column: int, grid: Grid, first: float, request: Request) -> float | None:
     title = signals.title(column)
     unit = vocabulary.seconds_per_unit(signals.names[column], signals.units[column]) or _epoch_unit(first)
-    if unit is None and grid.step > 0.99:
-        return signals.rate  # steps of 4 may be milliseconds, samples or seconds
+    # Steps of 4 may be milliseconds or samples; tiny steps from a large start may be a spreadsheet's days.
+    if unit is None and (grid.step > 0.99 or (first > 20_000 and grid.step < 2e-5)):
+        return signals.rate
     timed = grid.rate(unit or 1.0)
     if signals.rate is None:
         request.notices.append(f"The rate comes from {title}{'' if unit else ', taken as seconds'}.")

@@ -35,7 +35,8 @@ class Layout:
 def find_layout(rows: list[Row], separator: str | None) -> Layout:
     valued = [row.cells for row in rows if _has_value(row)]
     if not valued:
-        raise Refusal("it holds no table of numbers. Export one row per sample and one column per channel.")
+        where = f" in its first {HEAD_ROWS} rows" if len(rows) >= HEAD_ROWS else ""
+        raise Refusal(f"it holds no table of numbers{where}. Export a row per sample, a column per channel.")
     later = valued[len(valued) // 2 :] if len(valued) > 20 else valued
     width = Counter(map(len, later)).most_common(1)[0][0]
     typical = [cells for cells in later if len(cells) == width]
@@ -110,18 +111,23 @@ def _first_data_row(rows: list[Row], kinds: list[Kind]) -> int:
     return start
 
 
+def _is_setting(cells: list[str]) -> bool:
+    return cells[0].endswith(("=", ":")) or vocabulary.stated_rate(["\t".join(cells)]) is not None
+
+
 def _is_damaged_data(rows: list[Row], kinds: list[Kind]) -> bool:
     """Whether the last of `rows` is a sample with a typo in it, which must not pass for the header."""
     row = rows[-1]
     if len(row.cells) != len(kinds) or COMMENT.match(row.text) or not is_heading(row, kinds):
         return False
     first = row.cells[0]
-    is_setting = first.endswith(("=", ":")) or vocabulary.stated_rate(["\t".join(row.cells)])
     numbers = [cell for cell in row.cells if kind_of(cell) is Kind.NUMBER]
-    if is_setting or vocabulary.is_time(first, "") or 2 * len(numbers) < len(kinds):
+    if _is_setting(row.cells) or vocabulary.is_time(first, "") or 2 * len(numbers) < len(kinds):
         return False
     follows_names = len(rows) > 1 and _filled_width(rows[-2].cells) == len(kinds) and not _has_value(rows[-2])
-    return follows_names or not all(map(str.isdigit, numbers))  # channels may be named 1, 2, 3
+    is_labelled_value = len(kinds) == 2 and first[:1].isalpha()  # such as 'Gain,2.5'
+    names_are_numbers = all(map(str.isdigit, numbers))
+    return follows_names or not (is_labelled_value or names_are_numbers)
 
 
 def _numbers_the_columns(row: Row, following: list[Row], is_first: bool) -> bool:
@@ -158,7 +164,7 @@ def _headings(
         is_sparse = 2 * sum(map(bool, cells)) < required + (required == 2 and bool(cells and cells[0]))
         if required <= len(cells) and _filled_width(cells) <= width and not is_sparse:
             fitting.append(padded(cells))
-    fitting = [cells for cells in fitting if not vocabulary.stated_rate([" ".join(cells)])]
+    fitting = [cells for cells in fitting if not _is_setting(cells)]
     units = padded([])
     used = min(len(fitting), 1)
     if len(fitting) > 1 and _are_units(fitting[-1]):
@@ -183,4 +189,5 @@ def _heading_cells(row: Row, count: int) -> list[str]:
 
 def _are_units(cells: list[str]) -> bool:
     filled = [cell for cell in cells if cell not in ("", "-")]
-    return 2 * sum(bool(vocabulary.UNIT.fullmatch(cell)) for cell in filled) >= len(filled)
+    known = sum(bool(vocabulary.UNIT.fullmatch(cell)) for cell in filled)
+    return 2 * known > len(filled) or 2 * len(set(filled)) <= len(filled)  # names would not repeat

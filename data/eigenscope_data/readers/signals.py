@@ -31,10 +31,11 @@ class Signals:
         return cls(values, [""] * values.shape[1], [""] * values.shape[1], rate)
 
     def without(self, columns: Sequence[int]) -> "Signals":
-        kept = [column for column in range(len(self.names)) if column not in columns]
+        kept = sorted(set(range(len(self.names))) - set(columns))
+        is_one_run = kept and kept[-1] - kept[0] < len(kept)  # then a view spares a copy
         return replace(
             self,
-            values=self.values.take(kept, axis=1) if columns else self.values,
+            values=self.values[:, kept[0] : kept[-1] + 1] if is_one_run else self.values[:, kept],
             names=[self.names[column] for column in kept],
             units=[self.units[column] for column in kept],
         )
@@ -77,7 +78,8 @@ def to_recording(signals: Signals, request: Request, rate: float | None) -> Reco
     notices = request.notices
 
     samples[np.isinf(samples)] = np.nan
-    if missing := np.count_nonzero(np.isnan(samples).any(axis=1)):
+    if (absent := np.isnan(samples)).any():
+        missing = absent.any(axis=1).sum()
         notices.append(f"Values are missing in {counted(missing, 'sample')}; time does not shift there.")
 
     own_rate = signals.rate if signals.rate and 0 < signals.rate < math.inf else None

@@ -57,7 +57,9 @@ class Table:
 
     def signals(self) -> Signals:
         layout, request = self.layout, self.request
-        values = np.concatenate([np.empty((0, self.width)), *self._blocks])
+        # Column by column in memory, as the checks that follow are many times faster that way.
+        values = np.empty((self._length, self.width), order="F")
+        np.concatenate(self._blocks or [values], out=values)
         self._blocks.clear()
         empty = np.isnan(values)
         filled_rows = np.flatnonzero(~empty.all(axis=1))
@@ -72,12 +74,10 @@ class Table:
         if "\ufffd" in "".join(layout.names + layout.units):
             request.notices.append("Some letters of the names or units are lost: the file is not UTF-8.")
         words = [column for column, kind in enumerate(layout.kinds) if kind is Kind.WORD]
-        padding = [
-            column for column in np.flatnonzero(empty.all(axis=0)).tolist() if not layout.names[column]
-        ]
         # Empty columns at the edges are margins or trailing separators; one between others is a lost channel.
         inner = np.flatnonzero(~empty.all(axis=0))
-        padding = [column for column in padding if not inner[0] < column < inner[-1]]
+        edges = [*range(inner[0]), *range(inner[-1] + 1, self.width)]
+        padding = [column for column in edges if not layout.names[column]]
         titles = list(map(signals.title, words))
         signals = signals.without(words + padding)
 

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import statistics
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice, takewhile
 
 import numpy as np
@@ -25,18 +25,21 @@ _REMARK = re.compile(r"\s#[*\d\s].*")  # LabChart appends its comments to a row
 def read_text(request: Request) -> Signals:
     with request.path.open(encoding="utf-8-sig", errors="replace") as file:
         first_line, lines = _chosen_block(file, request)
-        head = next(_batches(islice(lines, HEAD_ROWS), request), [])
+        head = _head(lines, request)
         separator = _separator(head)
         layout = find_layout(list(_rows(head, first_line, separator)), separator)
         table = Table(layout, request, "line")
         line = first_line + layout.start
-        for batch in chain([head[layout.start :]], _batches(lines, request)):
+        batch = head[layout.start :]
+        batch_lines = BATCH_CHARACTERS // max(map(len, batch)) + 1
+        while batch:
             values = _parse_quickly(batch, separator, layout)
             if values is None:
                 table.add_rows(_rows(batch, line, separator))
             else:
                 table.add_values(values)
             line += len(batch)
+            batch = list(islice(lines, batch_lines))
     return table.signals()
 
 
@@ -54,20 +57,17 @@ def _chosen_block(file: io.TextIOWrapper, request: Request) -> tuple[int, Iterat
     return start + 1, chain(opening, takewhile(lambda line: not line.startswith(LABCHART_BLOCK), file))
 
 
-def _batches(lines: Iterable[str], request: Request) -> Iterator[list[str]]:
-    batch: list[str] = []
-    size = 0
-    for line in lines:
-        batch.append(line)
+def _head(lines: Iterator[str], request: Request) -> list[str]:
+    """Enough lines to find the layout in, but only a few if they are very long."""
+    head, size = [], 0
+    for line in islice(lines, HEAD_ROWS):
+        # Splitting an endless line takes many times its size, so count its cells first.
+        request.limits.check_samples(max(map(line.count, "\t;|,")))
+        head.append(line)
         size += len(line)
-        if size > BATCH_CHARACTERS:
-            # Splitting an endless line takes many times its size, so count its cells first.
-            request.limits.check_samples(max(map(line.count, "\t;|,")))
-            if len(batch) > 2:  # enough to find a layout in, however long the lines
-                yield batch
-                batch, size = [], 0
-    if batch:
-        yield batch
+        if size > BATCH_CHARACTERS and len(head) > 2:
+            break
+    return head
 
 
 def _split(line: str, separator: str | None) -> list[str]:
@@ -94,6 +94,10 @@ def _rows(lines: list[str], first_line: int, separator: str | None) -> Iterator[
 def _separator(head: list[str]) -> str | None:
     """The separator that leaves the greatest share of values among the cells, then the most cells."""
     sample = [line[:4000] for line in head if re.search(r"\d", line) and not COMMENT.match(line)][-40:]
+
+    is_pairs = all(re.fullmatch(r"-?\d+,\d+\s*", line) for line in sample)
+    if is_pairs and any(re.match(r"-0,|.*,0\d", line) for line in sample):
+        return ";"  # one column with decimal commas: no whole number is written -0 or 05
 
     def merit(separator: str | None) -> tuple[float, int]:
         rows = [_split(line, separator)[:50] or [""] for line in sample] or [[""]]
@@ -131,7 +135,7 @@ def _parse_quickly(lines: list[str], separator: str | None, layout: Layout) -> N
         )
     except ValueError:
         return None
-    if frame.shape[1] != width or len(frame) != len(lines) - lines.count("\n"):
+    if frame.shape[1] != width or len(frame) not in (len(lines), len(lines) - lines.count("\n")):
         return None
     if frame[width - 1].isna().any() and not _all_full_width(lines, text, separator, width):
         return None

@@ -54,7 +54,7 @@ def fit_grid(times: Array) -> Grid | None:
     hops = _rough_hops(times, tick) if exact_hops is None else exact_hops
     positions = np.concatenate([[0.0], np.cumsum(hops)])
     centred = positions - positions.mean()
-    step = float(centred @ times / (centred @ centred))
+    step = float(np.sum(centred * times) / np.sum(centred**2))
     if not 0 < step < np.inf:
         return None
     return Grid(positions, step, float(np.ptp(times - step * positions)), tick, exact_hops is not None)

@@ -71,7 +71,7 @@ def read_variables(variables: list[Variable], request: Request) -> Signals:
     turn = should_transpose(shape, request)
     arrays = [part.load().reshape(shape[0], -1) for part in parts]
     values = arrays[0] if len(arrays) == 1 else np.hstack(arrays)
-    values = np.ascontiguousarray(values.T if turn else values, dtype=np.float64)
+    values = np.asfortranarray(values.T if turn else values, dtype=np.float64)
 
     signals = replace(Signals.unnamed(values, _rate(numeric, first, request)), transposed=turn)
     if len(parts) > 1 and not turn:
