@@ -1,0 +1,123 @@
+"""The stages, in order, on one block of about a minute."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenscope.arrays import Floats, Mask
+from eigenscope.ecg import fetal
+from eigenscope.ecg.confidence import beat_confidence, in_rhythm
+from eigenscope.ecg.leads import filtered
+from eigenscope.ecg.maternal import find_maternal_beats, maternal_estimate
+from eigenscope.ecg.periodic import periodic_components
+from eigenscope.ecg.result import Signals
+from eigenscope.ecg.signals import (
+    MAX_DIRECTIONS,
+    MIN_BEATS,
+    any_lead,
+    band_pass,
+    off_centre,
+    standardised,
+    typical_complex,
+)
+from eigenscope.ecg.sources import guess, separated
+from eigenscope.ecg.spikes import with_odd_beats
+from eigenscope.ecg.tracking import FETAL, MATERNAL, Rhythm, pick_peaks, track
+
+
+@dataclass(frozen=True)
+class Switches:
+    filter: bool
+    cancel: bool
+    separate: bool
+    choose: bool
+    track: bool
+    match: bool
+    refine: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Block(Signals):
+    fetal_beats: Floats  # positions in samples
+    maternal_beats: Floats
+
+
+def analyse(signals: Floats, lost: Mask, on: Switches) -> Block:
+    valid = any_lead(lost)
+    leads = (filtered(signals) if on.filter else signals) * ~lost
+    maternal_beats = find_maternal_beats(leads, lost)
+    cancelled = maternal_beats if on.cancel else np.empty(0)
+    estimate = maternal_estimate(leads, lost, cancelled)
+    residue = leads - estimate
+
+    narrow = standardised(band_pass(residue, *fetal.QRS_BAND) if on.filter else residue, valid) * ~lost
+    live = narrow[:, narrow.any(axis=0)][:, :MAX_DIRECTIONS]
+    sources = separated(narrow, valid) if on.separate else live
+
+    tracker = track if on.track else pick_peaks
+    trust = fetal.trust_about(cancelled, narrow, valid)
+    guesses = [guess(source, trust, tracker) for source in sources.T[:, :, None]]
+    order = np.argsort([-g.score for g in guesses]) if on.choose else np.arange(len(guesses))
+    sources, first = sources[:, order], guesses[order[0]]
+
+    matched = fetal.matched_filter(residue, valid, cancelled)
+    if on.match:
+        # Separation can split a weak fetus among outputs, so single leads and all at once also start.
+        others = [*live.T[:, :, None], matched.whitened] if on.separate else []
+        starts = guesses + [guess(other, trust, tracker) for other in others] if on.choose else [first]
+        match = fetal.best_match(matched, starts, narrow, maternal_beats, tracker)
+        if on.cancel and fetal.is_rhythm(match, maternal_beats):
+            # With the fetal complexes out of the way, cancelling no longer bites into them.
+            estimate = maternal_estimate(leads - fetal.repeated(residue, match), lost, cancelled)
+            residue = leads - estimate
+            matched = fetal.matched_filter(residue, valid, cancelled)
+            match = matched.refine(match.beats, tracker, rounds=2)
+    else:
+        match = matched.judge(first.beats)
+
+    fetal_beats, confidence = np.empty(0), np.zeros(len(valid))
+    if fetal.is_rhythm(match, maternal_beats):
+        is_tracked = on.match and on.track
+        fetal_beats = with_odd_beats(match, matched.whitened, FETAL) if is_tracked else match.positions
+        fetal_beats = fetal_beats[np.interp(fetal_beats, match.beats, in_rhythm(match.clarity) * 1.0) > 0.5]
+        fetal_beats = _centred(fetal_beats, narrow, FETAL)
+        confidence = np.interp(np.arange(len(valid)), match.beats, beat_confidence(match.clarity))
+    maternal_beats = _centred(maternal_beats, standardised(leads, valid), MATERNAL)
+    fetal_trace = _periodic(residue, valid, fetal_beats) if on.refine else None
+    maternal_trace = _periodic(leads, valid, maternal_beats)
+    return Block(
+        filtered=leads,
+        maternal_estimate=estimate,
+        residue=residue,
+        sources=sources,
+        matched=match.output,
+        fetal=_as_lead(sources[:, 0] if fetal_trace is None else fetal_trace, residue, fetal_beats),
+        maternal=np.zeros(len(valid))
+        if maternal_trace is None
+        else _as_lead(maternal_trace, leads, maternal_beats),
+        confidence=confidence,
+        fetal_beats=fetal_beats,
+        maternal_beats=maternal_beats,
+    )
+
+
+def _centred(beats: Floats, leads: Floats, rhythm: Rhythm) -> Floats:
+    """Move the beats from wherever the filter locked on to the middle of the complex."""
+    if len(beats) < MIN_BEATS:
+        return beats
+    return beats + off_centre(typical_complex(leads, beats, rhythm.complex_seconds + 0.01))
+
+
+def _periodic(leads: Floats, valid: Mask, beats: Floats) -> Floats | None:
+    """The combination of leads that repeats best with these beats, if there are enough of them."""
+    if len(beats) < MIN_BEATS:
+        return None
+    _, filters, _ = periodic_components(np.where(valid[:, None], leads, np.nan), beats)
+    return leads @ filters[0]
+
+
+def _as_lead(trace: Floats, leads: Floats, beats: Floats) -> Floats:
+    """Give a trace the size that it has on the lead where it is largest, and turn its complex upright."""
+    trace = trace * np.abs(trace @ leads).max() / (trace @ trace)
+    shape = typical_complex(trace, beats, 0.05) if len(beats) else trace
+    return trace if shape.max() >= -shape.min() else -trace

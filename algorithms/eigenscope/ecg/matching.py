@@ -1,0 +1,171 @@
+"""A multichannel matched filter that learns a heart's complex from a rough set of its beats.
+
+With whitened leads e, their local covariance C(t) and the complex s, the log-likelihood ratio of a beat
+at t is Σ s_k' C⁻¹ e(t + k) − ½ Σ s_k' C⁻¹ s_k. A burst of noise on one lead raises C in that direction
+only, so the other leads take over; a burst on all of them leaves the rhythm to decide.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from eigenscope.arrays import Floats, Integers, Mask
+from eigenscope.compiled import kernel
+from eigenscope.ecg.locking import same_train
+from eigenscope.ecg.signals import (
+    MIN_BEATS,
+    between_samples,
+    in_band,
+    nearest,
+    off_centre,
+    smooth,
+    span,
+    typical,
+    typical_complex,
+    windows,
+)
+from eigenscope.ecg.tracking import Rhythm
+
+Tracker = Callable[[Floats, Mask, Rhythm], tuple[Integers, float]]
+
+WIDE_BAND = (6.0, 90.0)
+PREDICTOR_ORDER = 6
+NOISE_FLOOR = 0.01  # share of the power below which whitening boosts nothing
+LOUDNESS_SECONDS = 0.3
+NOISE_PRIOR = 0.3  # weight of the whole recording's covariance beside the local one
+MAX_PRECISION = 30.0  # real noise has heavy tails, so no single beat counts as certain
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """A train of beats, each judged by a complex learnt from the other beats alone."""
+
+    beats: Integers
+    score: float
+    output: Floats  # (samples,): the filter's output, 1 at a typical beat
+    clarity: Floats  # (beats,): the output at each beat, in standard deviations of that between beats
+
+    @property
+    def normal(self) -> Integers:
+        """Which of the beats have the usual shape."""
+        return np.flatnonzero(self.output[self.beats] > 0.5)
+
+    @property
+    def positions(self) -> Floats:
+        return between_samples(self.output, self.beats)
+
+
+def innovations(residue: Floats, valid: Mask) -> Floats:
+    """Whiten in time and across leads: keep what the last few samples of all leads do not predict."""
+    signals = in_band(residue, valid, WIDE_BAND)
+    count, leads = signals.shape
+    history = windows(signals, np.arange(count), PREDICTOR_ORDER, 0).reshape(count, -1)
+    # Loud stretches would otherwise set the filter for the quiet ones.
+    power = smooth(np.sum(signals**2, axis=1), LOUDNESS_SECONDS)
+    weighted = history * (valid / np.maximum(power, typical(power[valid])))[:, None]
+    moments = weighted.T @ history
+    moments += NOISE_FLOOR * np.diag(moments).mean() * np.eye(len(moments))
+    inverse = np.linalg.inv(moments)[:, -leads:]
+    values, vectors = np.linalg.eigh(inverse[-leads:])
+    whitened = history @ (inverse @ (vectors / np.sqrt(values)) @ vectors.T) * valid[:, None]
+    return whitened / np.sqrt(typical(smooth(np.mean(whitened**2, axis=1), LOUDNESS_SECONDS)[valid]))
+
+
+class MatchedFilter:
+    """`trust`, from 0 to 1 at each sample, lowers its weight; it is 0 in gaps."""
+
+    def __init__(self, whitened: Floats, trust: Floats, rhythm: Rhythm) -> None:
+        self.whitened, self.valid, self.rhythm = whitened, trust > 0, rhythm
+        self.reach = span(0.03 + rhythm.complex_seconds / 2)
+        products = whitened[:, :, None] * whitened[:, None, :] * trust[:, None, None]
+        covariance = smooth(smooth(products, rhythm.noise_seconds), rhythm.noise_seconds / 2)
+        covariance += NOISE_PRIOR * np.eye(whitened.shape[1])
+        step = span(0.04)
+        precision = np.linalg.inv(covariance[::step]).repeat(step, axis=0)[: len(trust)]
+        precision *= trust[:, None, None]
+        self.precision = smooth(precision, rhythm.complex_seconds)
+        weighted = np.einsum("tij,tj->ti", precision, whitened)
+        self.weighted = np.pad(weighted, ((self.reach, self.reach), (0, 0))).ravel()
+        self.reliability = 1 / np.einsum("tii->t", covariance)
+
+    def refine(self, beats: Integers, tracker: Tracker, rounds: int, centre: bool = True) -> Match:
+        """Learn the complex from the beats and find the beats with it, by turns."""
+        match = Match(beats, -np.inf, np.zeros(len(self.valid)), np.zeros(len(beats)))
+        for _ in range(rounds):
+            if len(beats) < MIN_BEATS:
+                break
+            match = self._match(self._centred(beats) if centre else beats, tracker)
+            if same_train(match.beats, beats, share=0.98):
+                break
+            beats = match.beats
+        return match
+
+    def judge(self, beats: Integers) -> Match:
+        """Measure the clarity of beats without moving them."""
+        return self.refine(beats, lambda *_: (beats, 0.0), rounds=1, centre=False)
+
+    def _match(self, beats: Integers, tracker: Tracker) -> Match:
+        count, reach = len(self.valid), self.reach
+        complexes, owner, correlation = self._complexes(beats), nearest(beats, count), np.empty(count)
+        _correlate(self.weighted, complexes.shape[2], complexes.reshape(len(beats), -1), owner, correlation)
+        energy = np.einsum("tij,tij->t", self.precision, (complexes.mT @ complexes)[owner])
+        energy = np.maximum(energy, 1e-3 * energy.mean() + 1e-300)
+        standard = correlation / np.sqrt(energy)
+        # The whitening is never exact, so measure the noise that is left between the beats.
+        between = self.valid & (np.abs(np.arange(count) - beats[owner]) > reach // 2)
+        noise = max(float(np.sqrt(np.mean(standard[between] ** 2))), 1e-6)
+        # An average of noisy beats holds noise too, so a real beat gives less than the full energy.
+        size = max(float(np.median((correlation / energy)[beats])), 0.3)
+        output = correlation / energy / size
+        precision = energy * (size / noise) ** 2
+        precision /= 1 + precision / MAX_PRECISION
+        evidence = precision * (np.where(output > 1, 1 + np.tanh(2 * (output - 1)) / 2, output) - 0.5)
+        found, score = tracker(evidence, self.valid, self.rhythm)
+        return Match(found, score, output, standard[found] / noise)
+
+    def _centred(self, beats: Integers) -> Integers:
+        """Shift all beats to the middle of the average complex, so that its window holds all of it."""
+        cuts = windows(self.whitened, beats, self.reach, self.reach)
+        shift = off_centre(np.average(cuts, axis=0, weights=self.reliability[beats]))
+        return np.clip(beats + (round(shift) if abs(shift) > 2 else 0), 0, len(self.valid) - 1)
+
+    def _complexes(self, beats: Integers) -> Floats:
+        """(beats, window, leads): the complex expected at each beat, with that beat left out.
+
+        It moves from the overall average to the local one as far as they differ by more than noise
+        (James and Stein's rule), so it follows a fetus that turns and stays put for one that does not.
+        """
+        cuts = windows(self.whitened, beats, self.reach, self.reach)
+        flat = cuts.reshape(len(beats), -1)
+        order = np.arange(len(beats))
+        overall = (1 - np.eye(len(beats))) * self.reliability[beats]
+        local = overall * np.exp(-0.5 * ((order[:, None] - order) / self.rhythm.shape_beats) ** 2)
+        overall, local = (weights / weights.sum(axis=1, keepdims=True) for weights in (overall, local))
+        average, departure = overall @ flat, (local - overall) @ flat
+        scatter = np.sum(np.diff(flat, axis=0) ** 2, axis=1) / 2
+        scatter = ndimage.uniform_filter1d(np.r_[scatter, scatter[-1]], 2)
+        by_chance = (local - overall) ** 2 @ scatter
+        share = np.maximum(1 - 1.2 * by_chance / (np.sum(departure**2, axis=1) + 1e-300), 0)
+        taper = np.sqrt(np.hanning(cuts.shape[1] + 2)[1:-1, None])
+        return (average + share[:, None] * departure).reshape(cuts.shape) * taper
+
+
+def largest(matches: list[Match], signals: Floats, rhythm: Rhythm) -> Match:
+    """The best match among those whose complex is about the largest. Half a rhythm has as large a one."""
+    sizes = [np.sum(typical_complex(signals, m.beats, rhythm.complex_seconds) ** 2) for m in matches]
+    return max(
+        (m for m, size in zip(matches, sizes, strict=True) if size >= 0.7 * max(sizes)), key=lambda m: m.score
+    )
+
+
+@kernel
+def _correlate(padded: Floats, leads: int, complexes: Floats, owner: Integers, correlation: Floats) -> None:
+    """Samples and complexes are flattened, so that each output is one dot product."""
+    for t in range(len(correlation)):
+        expected, seen = complexes[owner[t]], padded[t * leads :]
+        total = 0.0
+        for k in range(len(expected)):
+            total += expected[k] * seen[k]
+        correlation[t] = total

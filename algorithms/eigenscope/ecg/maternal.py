@@ -1,0 +1,134 @@
+"""Finding the mother's beats, and estimating her ECG on each lead so that it can be subtracted."""
+
+import numpy as np
+from scipy import ndimage
+
+from eigenscope.arrays import Floats, Mask
+from eigenscope.ecg.confidence import above_chance
+from eigenscope.ecg.locking import locked, same_train
+from eigenscope.ecg.matching import Match, MatchedFilter, innovations, largest
+from eigenscope.ecg.signals import (
+    MIN_BEATS,
+    RATE,
+    any_lead,
+    in_band,
+    smooth,
+    span,
+    typical_complex,
+)
+from eigenscope.ecg.spikes import spike_evidence, with_odd_beats
+from eigenscope.ecg.tracking import MATERNAL, track
+
+QRS_BAND = (5.0, 22.0)  # an adult's wide complex is strongest here, and a fetal one above
+EXTRA_CLARITY = 0.5  # her rhythm is allowed to be looser than a fetal one, so chance does better
+PLAIN_CLARITY = 5.0
+SURELY_ADULT, SURELY_FETAL = 85.0, 130.0  # beats a minute
+BEFORE, AFTER = 0.25, 0.6  # seconds of each beat that are modelled
+QRS_REACH = 0.08
+CAUTION = 4.0  # a change of shape is followed once it is this many times the noise
+
+
+def find_maternal_beats(leads: Floats, lost: Mask) -> Floats:
+    """Positions of her beats, in samples. Empty if no heart stands out."""
+    valid = any_lead(lost)
+    first, clarity = _largest_rhythm(in_band(leads, valid, QRS_BAND), valid)
+    if clarity < PLAIN_CLARITY:
+        # A faint mother who is missed here would be taken for the fetus, so look as hard as is done for it.
+        whitened, whitened_clarity = _largest_rhythm(innovations(leads, valid), valid)
+        first = whitened if whitened_clarity > 1.3 * clarity else first
+    if len(first) < MIN_BEATS or np.median(np.diff(first)) > span(60 / SURELY_ADULT):
+        return first
+    # On some leads the fetus is the larger. Then a steady heart with wider complexes lies beneath it.
+    rest = leads - maternal_estimate(leads, lost, first)
+    second, _ = _largest_rhythm(in_band(rest, valid, QRS_BAND), valid)
+    if (
+        len(second) < MIN_BEATS
+        or locked(second, first)
+        or np.median(np.diff(second)) < span(60 / SURELY_FETAL)
+    ):
+        return first
+    is_steady = np.quantile(np.abs(np.diff(second, 2)), 0.4) < MATERNAL.jitter * np.median(np.diff(second))
+    scale = 1 / (leads.std(axis=0) + 1e-300)
+    widening = _width(rest * scale, second) / _width(leads * scale, first)
+    # Being the slower of the two speaks for her as well, so then less width will do.
+    return second if is_steady and widening > (1.05 if len(second) < len(first) else 1.35) else first
+
+
+def _largest_rhythm(signals: Floats, valid: Mask) -> tuple[Floats, float]:
+    """Its beats and their median clarity."""
+    matched = MatchedFilter(signals, valid.astype(np.float64), MATERNAL)
+    matches: list[Match] = []
+    for start in (signals, *signals.T[:3, :, None]):
+        train, _ = track(spike_evidence(start, MATERNAL), valid, MATERNAL)
+        if not any(same_train(train, match.beats) for match in matches):
+            matches.append(matched.refine(train, track, rounds=3))
+    matches = [match for match in matches if above_chance(match.clarity - EXTRA_CLARITY)]
+    if not matches:
+        return np.empty(0), 0.0
+    # A recurring artefact can be larger than she is, but it is seldom as clear.
+    clearest = max(np.median(match.clarity) for match in matches)
+    best = largest([m for m in matches if np.median(m.clarity) > clearest / 2], signals, MATERNAL)
+    return with_odd_beats(best, signals, MATERNAL), float(np.median(best.clarity))
+
+
+def _width(leads: Floats, beats: Floats) -> float:
+    """The size of the typical complex over that of its slope."""
+    shape = typical_complex(leads, beats, 0.06)
+    return float(np.linalg.norm(shape - shape.mean(axis=0)) / np.linalg.norm(np.diff(shape, axis=0)))
+
+
+def maternal_estimate(leads: Floats, lost: Mask, beats: Floats) -> Floats:
+    """(samples, leads): her average beat at each of her beats, plus that beat's own change of shape."""
+    if len(beats) < MIN_BEATS:
+        return np.zeros_like(leads)
+    count = len(leads)
+    # A beat just outside the recording still leaves a wave inside it.
+    beats = np.r_[min(2 * beats[0] - beats[1], -span(QRS_REACH)), beats]
+    beats = np.r_[beats, max(2 * beats[-1] - beats[-2], count + span(QRS_REACH))]
+    offsets = np.arange(-span(BEFORE), span(AFTER) + 1)
+    times = beats[:, None] + offsets
+    cuts = np.stack([ndimage.map_coordinates(lead, [times], mode="nearest") for lead in leads.T], axis=-1)
+    index = np.round(times).astype(np.int64)
+    inside = (index >= 0) & (index < count)
+    known = ((_shares(beats, times) > 0.5) & inside)[..., None] & ~lost[index.clip(0, count - 1)]
+    shapes = _shapes(cuts, known, np.abs(offsets) / RATE)
+
+    rows = np.broadcast_to(np.arange(len(beats))[:, None], index.shape)
+    # Rows are laid end to end so that one spline serves all beats; their ends carry no weight.
+    places = rows * len(offsets) + index - times[:, :1]
+    taper = np.minimum(np.minimum(offsets - offsets[0], offsets[-1] - offsets) / span(0.04), 1)
+    weights = _shares(beats, index) * taper
+    estimate = np.empty_like(leads)
+    for lead in range(leads.shape[1]):
+        values = ndimage.map_coordinates(shapes[..., lead].ravel(), [places], mode="nearest") * weights
+        estimate[:, lead] = np.bincount(index[inside], values[inside], count)
+    return estimate * ~lost
+
+
+def _shares(beats: Floats, times: Floats) -> Floats:
+    """(beats, window): each beat's share of the samples about it. Shares of a sample add up to one."""
+    handover = beats[1:] - np.minimum(0.3 * np.diff(beats), span(BEFORE - 0.05))
+    starts, stops = np.r_[-np.inf, handover][:, None], np.r_[handover, np.inf][:, None]
+    return np.clip(0.5 + np.minimum(times - starts, stops - times) / span(0.04), 0, 1)
+
+
+def _shapes(cuts: Floats, known: Mask, distance: Floats) -> Floats:
+    """Predict each beat from the others, by ridge regression on their departures from the average.
+
+    Breathing and ectopic beats recur, so the other beats can reproduce them. A fetal complex that happens
+    to overlap does not recur, and so survives.
+    """
+    average = np.sum(cuts * known, axis=0) / np.maximum(known.sum(axis=0), 1)
+    departures = (cuts - average) * known
+    noise = np.sqrt(np.median(np.mean(departures**2, axis=1), axis=0))
+    noise = np.maximum(noise, 0.3 * np.sqrt(np.mean(departures**2, axis=(0, 1)))) + 1e-300
+    in_complex = smooth(np.where(distance < QRS_REACH, 1.0, 0.0), 0.03)[:, None]
+    shapes = np.broadcast_to(average, cuts.shape).copy()
+    for part in (in_complex, 1 - in_complex):
+        scaled = (departures * part / noise).reshape(len(cuts), -1)
+        gram = scaled @ scaled.T
+        ridge = CAUTION * part.sum() * cuts.shape[2]
+        inverse = np.linalg.inv(gram + ridge * np.eye(len(cuts)))
+        mixture = np.eye(len(cuts)) - inverse / np.diag(inverse)[:, None]
+        shapes += np.tensordot(mixture, departures, 1) * part
+    return shapes

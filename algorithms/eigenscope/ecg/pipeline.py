@@ -1,0 +1,115 @@
+"""`fetal_ecg`: cut a recording into blocks, run the stages on each, and join the results."""
+
+from dataclasses import fields
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eigenscope.arrays import Floats, Mask
+from eigenscope.ecg.block import Switches, analyse
+from eigenscope.ecg.leads import MIN_SECONDS, Leads, prepare
+from eigenscope.ecg.result import NO_RHYTHM, FetalECG, Signals
+from eigenscope.ecg.signals import MAX_DIRECTIONS, any_lead, runs, span
+
+BLOCK_SECONDS = 70.0  # at most; long enough to learn a weak complex, short enough to follow changes
+MARGIN_SECONDS = 4.0
+SEAM_SECONDS = 0.1  # two blocks may place one beat on either side of their seam
+
+STAGES = {
+    "filter": "Remove baseline wander, mains hum and high-frequency noise.",
+    "cancel": "Find the mother's beats and subtract her ECG from every lead.",
+    "separate": "Unmix what is left into independent sources.",
+    "choose": "Rank the sources by how much each beats like a fetal heart. Off: take the first.",
+    "track": "Find the likeliest steady train of beats. Off: take every high peak.",
+    "match": "Learn the fetal complex on all leads from those beats, and find them again with it.",
+    "refine": "Draw the trace that repeats best from beat to beat. Off: draw the chosen source.",
+}
+
+
+def fetal_ecg(
+    samples: ArrayLike,
+    rate: float,
+    *,
+    channels: list[str] | None = None,
+    filter: bool = True,
+    cancel: bool = True,
+    separate: bool = True,
+    choose: bool = True,
+    track: bool = True,
+    match: bool = True,
+    refine: bool = True,
+) -> FetalECG:
+    """Find the fetal and maternal heartbeats in (samples, leads) of abdominal ECG, taken at `rate` Hz.
+
+    NaN and inf mark gaps. `channels` names the leads in notices. The other keywords switch off one of
+    `STAGES`, to show what it is for. For teaching and research, not for diagnosis.
+    """
+    leads = prepare(samples, rate, channels)
+    switches = Switches(filter, cancel, separate, choose, track, match, refine)
+    count, width = leads.signals.shape
+    shapes: dict[str, tuple[int, ...]] = dict.fromkeys(
+        ("filtered", "maternal_estimate", "residue"), (count, width)
+    )
+    shapes["sources"] = (count, min(width, MAX_DIRECTIONS))
+    signals = {field.name: np.full(shapes.get(field.name, (count,)), np.nan) for field in fields(Signals)}
+    fetal: list[float] = []
+    maternal: list[float] = []
+    rank = 0
+
+    seams = np.linspace(0, count, -(-count // span(BLOCK_SECONDS)) + 1).astype(int)
+    for start, stop in pairwise(seams):
+        low, high = max(start - span(MARGIN_SECONDS), 0), min(stop + span(MARGIN_SECONDS), count)
+        lost = leads.lost[low:high]
+        if any_lead(lost).sum() < span(MIN_SECONDS) - 2:
+            continue
+        block = analyse(leads.signals[low:high], lost, switches)
+        rank = max(rank, block.sources.shape[1])
+        for name, whole in signals.items():
+            part = getattr(block, name)[start - low : stop - low]
+            whole[(slice(start, stop), *map(slice, part.shape[1:]))] = part
+        _extend(fetal, block.fetal_beats + low, start, stop)
+        _extend(maternal, block.maternal_beats + low, start, stop)
+
+    signals["sources"] = signals["sources"][:, :rank]
+    _blank_gaps(signals, leads.missing)
+    fetal_beats, maternal_beats = _in_seconds(fetal, leads), _in_seconds(maternal, leads)
+    return FetalECG(
+        **signals,
+        rate=leads.rate,
+        fetal_beats=fetal_beats,
+        maternal_beats=maternal_beats,
+        message=_message(fetal_beats),
+        notices=leads.notices,
+    )
+
+
+def _extend(beats: list[float], found: Floats, start: int, stop: int) -> None:
+    seam = span(SEAM_SECONDS)
+    earliest = max(start - seam, beats[-1] + 2 * seam if beats else 0)
+    beats.extend(found[(found >= earliest) & (found < stop)])
+
+
+def _blank_gaps(signals: dict[str, Floats], missing: Mask) -> None:
+    for name, values in signals.items():
+        is_per_lead = values.ndim == 2 and name != "sources"
+        values[missing if is_per_lead else missing.all(axis=1)] = np.nan
+    np.nan_to_num(signals["confidence"], copy=False)
+
+
+def _in_seconds(beats: list[float], leads: Leads) -> Floats:
+    """Drop the beats in long gaps. One that falls on a brief dropout moves to the nearest real sample."""
+    positions = np.array(beats)
+    positions = positions[positions <= len(leads.lost) - 1]
+    positions = positions[any_lead(leads.lost[np.round(positions).astype(np.int64)])]
+    for start, stop in runs(~any_lead(leads.missing)):
+        first, last = np.searchsorted(positions, (start - 1, stop))
+        go_back = stop == len(leads.lost) or (start > 0 and positions[first:last].sum() < (start + stop) / 2)
+        positions[first:last] = start - 1 if go_back else stop
+    return positions / leads.rate
+
+
+def _message(beats: Floats) -> str:
+    if len(beats) < 2:
+        return NO_RHYTHM
+    return f"{len(beats):,} fetal beats, about {60 / np.median(np.diff(beats)):.0f} a minute"
