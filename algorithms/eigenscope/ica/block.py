@@ -72,6 +72,8 @@ class BlockICA(Separator):
     tol = parameters.tol(1e-3, live=True)
     seed = parameters.seed()
 
+    _waiting: Array  # the samples of the block that is still filling
+
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         samples = self._samples(X)
         check_recording(samples)
@@ -122,7 +124,7 @@ class BlockICA(Separator):
 
     def _reset(self, samples: Array) -> None:
         vars(self).pop("n_features_in_", None)
-        self._waiting: Array = samples[:0].copy()
+        self._waiting = samples[:0].copy()
         self._tail = self._waiting
         self._window: deque[Array] = deque()
         self._frames: list[tuple[Array, Array, int, int, float]] = []

@@ -8,43 +8,59 @@ from eigenscope.checks import as_samples
 from eigenscope.compiled import kernel
 
 CONTRASTS = ("sqrt", "log", "kurtosis", "auto")
-SQRT, LOG, KURTOSIS, AUTO = range(4)
-A = 0.1
+SQRT, LOG, KURTOSIS, AUTO, SOFT_SQRT = range(5)
+A, SOFT_A = 0.1, 2.0
+# What "auto" chooses from. The soft root suits mild tails, and skewed sources such as
+# the exponential, to which a = 0.1 is almost blind.
+CANDIDATES = np.array([SQRT, SOFT_SQRT, KURTOSIS])
 
 
 @kernel
 def apply_nonlinearity(Y: Array, kinds: Integers, sums: Array) -> None:
-    """Replace each y by y g(u), and add to each row's sums of g + u g', g' y², u² and y²."""
-    a, one, half = np.float32(A), np.float32(1), np.float32(0.5)
+    """Replace each y by y g(u), and add to each row's sums of g + u g' and of g' y²."""
+    one, half = np.float32(1), np.float32(0.5)  # plain numbers would force double precision
     for row in range(len(Y)):
         kind, outputs = kinds[row], Y[row]
-        slope = fourth = np.float32(0)
-        twist = square = Y.dtype.type(0)
+        a = np.float32(SOFT_A if kind == SOFT_SQRT else A)
+        slope, twist = np.float32(0), Y.dtype.type(0)
         for t in range(len(outputs)):
             y = outputs[t]
             u = y.real * y.real + y.imag * y.imag
-            if kind == SQRT:  # G = 2 sqrt(a + u): the 2 balances it against u²/2 when rows differ
-                g = one / np.sqrt(a + u)
-                dg = -half * g * g * g
+            if kind == KURTOSIS:  # G = u²/2
+                g, dg = u, one
             elif kind == LOG:  # G = log(a + u)
                 g = one / (a + u)
                 dg = -g * g
-            else:  # G = u²/2
-                g, dg = u, one
+            else:  # G = sqrt(a + u), times 2
+                g = one / np.sqrt(a + u)
+                dg = -half * g * g * g
             outputs[t] = y * g
             slope += g + u * dg
             twist += dg * y * y
-            fourth += u * u
-            square += y * y
         sums[0, row] += slope
         sums[1, row] += twist
-        sums[2, row] += fourth
-        sums[3, row] += square
 
 
-def suited_kinds(fourth: Array, square: Array) -> Integers:
-    """From E|y|⁴ and E y²: u²/2 is the more accurate for light tails, sqrt(a + u) for heavy ones."""
-    return np.where(fourth.real < 2 + np.abs(square) ** 2, KURTOSIS, SQRT)
+def best_contrasts(Y: Array) -> tuple[Integers, Floats]:
+    """For each nearly separated output in (k, samples): the most accurate candidate, and its weight.
+
+    With τ the pull of the rule towards a source and γ the variance of its push, the error goes as γ/τ².
+    Rows weighted by τ/(γ + τ²/2) make the symmetric step's summed error least.
+    """
+    size, count = Y.shape
+    pushes, sums = np.concatenate([Y] * len(CANDIDATES)), np.zeros((2, len(CANDIDATES) * size), Y.dtype)
+    apply_nonlinearity(pushes, CANDIDATES.repeat(size), sums)
+    pushes = pushes.reshape(-1, size, count)
+    slope, twist = sums.reshape(2, -1, size) / count
+    power = np.vecdot(Y, Y).real + 1e-20
+    along = np.vecdot(Y, pushes).real / power
+    tau = np.abs(along - slope - twist * np.vecdot(Y, Y.conj()) / power)
+    # Centring and whitening have already removed the parts of the push along 1 and along y.
+    constant = np.abs(pushes @ np.ones(count, Y.dtype)) ** 2 / count
+    gamma = np.abs(np.vecdot(pushes, pushes).real - along**2 * power - constant) / count
+    weights = tau / (gamma + tau**2 / 2 + 1e-20)
+    best = (weights * tau).argmax(axis=0)
+    return CANDIDATES[best], weights[best, np.arange(size)] + 1e-6
 
 
 def contrast_landscape(
@@ -53,7 +69,7 @@ def contrast_landscape(
     """(angles, 2): |E G(|y|²) − E G(|ν|²)| of both outputs of `whitened @ rotation(angle, phase).T`.
 
     `whitened` is (samples, 2), and ν is Gaussian with the same E y². The sum of the two columns peaks
-    where the pair is separated. "auto" takes one contrast for the whole curve: the one for its peak.
+    where the pair is separated. "auto" shows kurtosis if the peak has light tails, and sqrt if heavy.
     """
     if contrast not in CONTRASTS:
         raise ValueError(f"There is no contrast {contrast!r}; choose one of {CONTRASTS}.")

@@ -118,4 +118,5 @@ def _result(matrices: Array, W: Array, status: Status, recorder: Recorder) -> Di
     diagonalized = W @ matrices @ W.conj().T
     order = np.argsort(-np.abs(diagonalized.diagonal(axis1=1, axis2=2)).sum(axis=0), kind="stable")
     path = recorder.path(W[order], np.eye(len(W)), matrices)
-    return Diagonalization(W[order], diagonalized[:, order][:, :, order], status, path and path.matrices)
+    sweeps = path.matrices if path else None
+    return Diagonalization(W[order], diagonalized[:, order][:, :, order], status, sweeps)

@@ -92,9 +92,11 @@ def _hermitian_basis(size: int, is_complex: bool) -> Array:
     return upper + upper.conj().mT
 
 
-def _moment(left: Array, right: Array, count: int) -> Array:
+def _moment(left: Array, right: Array, count: int | np.integer) -> Array:
     """(PARTS, k, k) from successive stretches, with mean left @ right* / count."""
     length = left.shape[1] // PARTS
+    if length == 0:
+        raise ValueError(f"A matrix needs at least {PARTS} samples. Use a longer recording.")
     cut = length * PARTS
     right = right.conj()
     a, b = (signals[:, :cut].reshape(len(left), PARTS, length).swapaxes(0, 1) for signals in (left, right))

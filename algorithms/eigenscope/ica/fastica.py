@@ -22,7 +22,7 @@ class FastICA(BatchSeparator):
     )
 
     contrast = parameters.contrast()
-    algorithm = param.Selector(
+    algorithm: "param.Selector[str]" = param.Selector(
         default="symmetric",
         objects=["symmetric", "deflation"],
         label="Scheme",

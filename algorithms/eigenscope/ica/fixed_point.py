@@ -5,13 +5,17 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import get_lapack_funcs
 
-from eigenscope.arrays import Array
-from eigenscope.ica.contrasts import AUTO, CONTRASTS, SQRT, apply_nonlinearity, suited_kinds
+from eigenscope.arrays import Array, Floats, Integers
+from eigenscope.ica.contrasts import AUTO, CONTRASTS, KURTOSIS, apply_nonlinearity, best_contrasts
 from eigenscope.ica.path import Watcher
+from eigenscope.ica.products import add_inner_products
 from eigenscope.status import State, Status
 
-# After this many steps "auto" keeps its choices: a Gaussian output would change sides for ever.
-CHOOSING_STEPS = 30
+# "auto" starts on kurtosis, which has no false optima, and chooses once the rows have nearly settled. It
+# chooses again if they move on, but not for ever: a Gaussian output never settles.
+NEARLY_SETTLED = 0.1
+CHOOSING_STEPS = 40
+CHOOSING_SAMPLES = 2048
 MIN_STEP_SIZE = 1 / 16
 
 
@@ -23,23 +27,27 @@ class Rule:
         self.kind = CONTRASTS.index(contrast)
         self.count = sum(block.shape[1] for block in blocks)
         self.is_complex = np.iscomplexobj(blocks[0])
-        self.adjoints = [block.conj().T for block in blocks]
         if self.is_complex:
             self.pseudo_covariance = sum(block @ block.T for block in blocks) / self.count
 
-    def __call__(self, W: Array, kinds: Array) -> tuple[Array, Array]:
-        """The new rows, and the contrast that would suit each output."""
+    def __call__(self, W: Array, kinds: Integers) -> Array:
         single = W.astype(self.blocks[0].dtype)
-        gradient, sums = np.zeros(W.shape, W.dtype), np.zeros((4, len(W)), W.dtype)
-        for Z, adjoint in zip(self.blocks, self.adjoints, strict=True):
+        gradient, sums = np.zeros(W.shape, W.dtype), np.zeros((2, len(W)), single.dtype)
+        for Z in self.blocks:
             Y = single @ Z
             apply_nonlinearity(Y, kinds, sums)
-            gradient += Y @ adjoint
-        slope, twist, fourth, square = sums / self.count
-        new = gradient / self.count - slope[:, None] * W
+            add_inner_products(gradient, Y, Z)
+        slope, twist = sums[:, :, None]
+        new = gradient - slope * W
         if not self.as_printed:  # the printed rule takes E[z z'] = 0
-            new -= twist[:, None] * ((W @ self.pseudo_covariance).conj() if self.is_complex else W)
-        return new, suited_kinds(fourth, square) if self.kind == AUTO else kinds
+            new -= twist * ((W @ self.pseudo_covariance).conj() if self.is_complex else W)
+        return new / self.count
+
+    def choose(self, W: Array) -> tuple[Integers, Floats]:
+        """Each row's best contrast and weight, judged on samples from all over the recording."""
+        stride = self.count // CHOOSING_SAMPLES | 1
+        Z = np.concatenate([block[:, ::stride] for block in self.blocks], axis=1)
+        return best_contrasts(W.astype(Z.dtype) @ Z)
 
 
 def symmetric(rule: Rule, W: Array, max_iter: int, tol: float, watch: Watcher) -> tuple[Array, Status]:
@@ -83,11 +91,11 @@ def random_unitary(size: int, is_complex: bool, seed: int | None) -> Array:
 def _iterate(
     rule: Rule, W: Array, constrain: Callable[[Array], Array], max_iter: int, tol: float, watch: Watcher
 ) -> tuple[Array, Status]:
-    kinds = np.full(len(W), SQRT if rule.kind == AUTO else rule.kind)
+    kinds = np.full(len(W), KURTOSIS if rule.kind == AUTO else rule.kind)
+    weights, chosen_at = np.ones(len(W)), np.full(W.shape, np.inf)
     before, step_size, bouncing = W, 1.0, False
     for step in range(1, max_iter + 1):
-        new, suited = rule(W, kinds)
-        new = _in_phase(constrain(new), W)
+        new = _in_phase(constrain(weights[:, None] * rule(W, kinds)), W)
         change = np.abs(new - W).max()
         # Where the model fits badly the full step jumps to and fro, and a shorter one settles.
         bouncing = step > 8 and np.abs(_in_phase(new, before) - before).max() < 0.7 * change
@@ -95,8 +103,11 @@ def _iterate(
             step_size = max(step_size / 2, MIN_STEP_SIZE)
         before, W = W, new if step_size == 1 else constrain(W + step_size * (new - W))
         watch(W)
-        if step < CHOOSING_STEPS and (suited != kinds).any():
-            kinds = suited
+        may_choose = (
+            rule.kind == AUTO and step <= CHOOSING_STEPS and (change < NEARLY_SETTLED or step % 10 == 0)
+        )
+        if may_choose and np.abs(W - chosen_at).max() > NEARLY_SETTLED:
+            (kinds, weights), chosen_at = rule.choose(W), W
         elif change < tol:
             return W, Status(State.CONVERGED, step)
     return W, Status(State.OSCILLATING if bouncing else State.MOVING, max_iter)

@@ -7,7 +7,7 @@ from eigenscope.arrays import Array, Floats
 PARTS = 12  # stretches of the recording, whose scatter measures the sampling error
 
 GAUSSIAN_OUTPUTS = (
-    "Two or more outputs cannot be told from Gaussian, so they may still be mixed. "
+    "Two or more outputs cannot be told from Gaussian, so those may still be mixed with each other. "
     "Use more samples, fewer components, or lags or time windows."
 )
 
@@ -18,12 +18,12 @@ def at_most_one_gaussian(W: Array, blocks: list[Array]) -> bool:
     dimensions = np.arange(1, len(W) + 1) * (2 if np.iscomplexobj(W) else 1)
     # The more Gaussian directions there are, the more kurtosis the best rotation of them shows.
     chance = 2.2 + 0.9 * np.sqrt(dimensions)
-    # The first blocks settle nearly every clear case; they must pass by a wide margin.
-    for some, margin in ((blocks[:4], 2), (blocks, 1))[len(blocks) <= 4 :]:
-        scores = np.sort(_kurtosis_scores(np.hstack([single @ Z for Z in some])))
-        if (scores > margin * chance)[1:].all():
-            return True
-    return False
+    # The opening samples settle nearly every clear case, but they must pass by a wide margin.
+    opening = max(2048, 256 * len(W))
+    Y = np.hstack([single @ Z[:, :opening] for Z in blocks[: 1 + opening // blocks[0].shape[1]]])
+    if (np.sort(_kurtosis_scores(Y)) > 2 * chance)[1:].all():
+        return True
+    return bool((np.sort(_kurtosis_scores(np.hstack([single @ Z for Z in blocks]))) > chance)[1:].all())
 
 
 def _kurtosis_scores(Y: Array) -> Floats:

@@ -1,7 +1,7 @@
 """Separation by joint diagonalisation: any family of matrices with any solver, and the named pairings."""
 
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any
 
 import numpy as np
 import param
@@ -28,7 +28,7 @@ ALIKE = {
 class Diagonalizer(BatchSeparator):
     """Builds a stack of matrices from the whitened signals, and makes it diagonal."""
 
-    family: ClassVar[str]
+    family: Any  # "lags", "windows" or "cumulants": fixed, or a parameter
 
     def _parts(self, Z: Array, usable: Mask) -> Array:
         raise NotImplementedError
@@ -118,7 +118,7 @@ class JointDiagonalization(SOBI):
     title = "Joint diagonalisation"
     equation = r"Q_k \approx A\,\Lambda_k A^*,\quad \Lambda_k\ \text{diagonal}"
 
-    family = param.Selector(  # type: ignore[misc]
+    family: "param.Selector[str]" = param.Selector(
         default="lags",
         objects=["lags", "windows", "cumulants"],
         label="Matrices",
@@ -126,7 +126,7 @@ class JointDiagonalization(SOBI):
         "and cumulants those that are not Gaussian.",
         metadata={"live": False},
     )
-    solver = param.Selector(
+    solver: "param.Selector[str]" = param.Selector(
         default="jacobi",
         objects=["jacobi", "parafac", "pencil"],
         label="Solver",

@@ -13,7 +13,7 @@ def contrast(live: bool = False) -> Any:
         objects=list(CONTRASTS),
         label="Contrast G",
         doc="How the distance from Gaussian is measured. sqrt and log suit heavy tails and resist outliers; "
-        "kurtosis suits light tails and radio symbols; auto picks sqrt or kurtosis for each output.",
+        "kurtosis suits light tails and radio symbols; auto measures which suits each output best.",
         metadata={"live": live},
     )
 

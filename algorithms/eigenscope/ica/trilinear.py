@@ -155,4 +155,4 @@ def _model(factors: Factors) -> Array:
 
 
 def _unit(factor: Array) -> Array:
-    return factor / (np.sqrt(np.vecdot(factor, factor, axis=0).real) + 1e-300)
+    return factor / (np.sqrt(np.vecdot(factor.T, factor.T).real) + 1e-300)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from eigenscope.arrays import Array, Floats, Mask
 from eigenscope.checks import as_samples, check_recording
+from eigenscope.ica.products import add_inner_products
 from eigenscope.rank import Span, canonical_signs, signal_span
 
 BLOCK_VALUES = 32_768  # a block and its outputs stay in the second-level cache
@@ -42,7 +43,8 @@ class Whitening:
         """The whitened signals in single precision, as (k, length) pieces that fit the cache."""
         single = np.complex64 if np.iscomplexobj(self.matrix) else np.float32
         offset = (self.matrix @ self.mean)[:, None]
-        return [(self.matrix @ piece.T - offset).astype(single) for piece in _pieces(samples)]
+        products = (self.matrix @ piece.T for piece in _pieces(samples))
+        return [np.subtract(product, offset, out=product).astype(single) for product in products]
 
 
 def whiten(X: ArrayLike, n_components: int | None = None) -> Whitening:
@@ -61,7 +63,8 @@ def whiten_complete(samples: Array, n_components: int | None) -> Whitening:
         mean = np.ones(count) @ samples / count
         for piece in _pieces(samples):
             centred = np.subtract(piece.T, mean[:, None], order="C")
-            covariance += centred @ centred.conj().T / count
+            add_inner_products(covariance, centred, centred)
+        covariance /= count
     if not np.isfinite(covariance).all():
         raise ValueError("The samples are too large to square. Rescale them, or mark bad values with NaN.")
     flat = _flat_channels(samples)
@@ -93,14 +96,12 @@ def usable_samples(samples: Array) -> Mask:
     # Square waves and held symbols stand still by nature: what is left of them is still mostly repeats.
     if moving.sum() > max(MIN_DROPOUT, samples.shape[1]) and _changes(samples)[moving].mean() > 0.5:
         return moving
-    return np.isfinite(samples).all(axis=1)
+    return _complete(samples)
 
 
 def moving_samples(samples: Array) -> Mask:
     """(samples,): False in gaps, and in the stretches where every channel stands still."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        complete = np.isfinite(samples.sum())
-    finite = np.ones(len(samples), bool) if complete else np.isfinite(samples).all(axis=1)
+    finite = _complete(samples)
     probe = samples[:: MIN_DROPOUT // 2]
     if not (probe[1:] == probe[:-1]).any():
         return finite
@@ -110,6 +111,13 @@ def moving_samples(samples: Array) -> Mask:
 
 def select(samples: Array, usable: Mask) -> Array:
     return samples if usable.all() else samples[usable]
+
+
+def _complete(samples: Array) -> Array:
+    with np.errstate(over="ignore", invalid="ignore"):
+        if np.isfinite(np.vdot(values := samples.ravel("K"), values)):
+            return np.ones(len(samples), bool)
+    return np.asarray(np.isfinite(samples).all(axis=1))
 
 
 def _changes(samples: Array) -> Mask:
