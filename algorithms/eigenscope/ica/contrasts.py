@@ -13,6 +13,7 @@ A, SOFT_A = 0.1, 2.0
 # What "auto" chooses from. The soft root suits mild tails, and skewed sources such as
 # the exponential, to which a = 0.1 is almost blind.
 CANDIDATES = np.array([SQRT, SOFT_SQRT, KURTOSIS])
+HEAVY_TAILS = 0.5
 
 
 @kernel
@@ -54,12 +55,16 @@ def best_contrasts(Y: Array) -> tuple[Integers, Floats]:
     slope, twist = sums.reshape(2, -1, size) / count
     power = np.vecdot(Y, Y).real + 1e-20
     along = np.vecdot(Y, pushes).real / power
-    tau = np.abs(along - slope - twist * np.vecdot(Y, Y.conj()) / power)
+    pull = (along - slope - twist * np.vecdot(Y, Y.conj()) / power).real
+    tau = np.abs(pull)
     # Centring and whitening have already removed the parts of the push along 1 and along y.
     constant = np.abs(pushes @ np.ones(count, Y.dtype)) ** 2 / count
     gamma = np.abs(np.vecdot(pushes, pushes).real - along**2 * power - constant) / count
     weights = tau / (gamma + tau**2 / 2 + 1e-20)
-    best = (weights * tau).argmax(axis=0)
+    accuracy = weights * tau
+    # The sharp root has false optima, so it is kept for heavy tails. The pull of u²/2 is the kurtosis.
+    accuracy[0, pull[2] < HEAVY_TAILS] = 0
+    best = accuracy.argmax(axis=0)
     return CANDIDATES[best], weights[best, np.arange(size)] + 1e-6
 
 

@@ -7,7 +7,7 @@ from eigenscope.arrays import Array, Floats
 PARTS = 12  # stretches of the recording, whose scatter measures the sampling error
 
 GAUSSIAN_OUTPUTS = (
-    "Two or more outputs cannot be told from Gaussian, so those may still be mixed with each other. "
+    "Two or more outputs have a Gaussian kurtosis, so those may still be mixed with each other. "
     "Use more samples, fewer components, or lags or time windows."
 )
 
@@ -16,8 +16,9 @@ def at_most_one_gaussian(W: Array, blocks: list[Array]) -> bool:
     """Judge the outputs W z by their kurtosis, allowing for what a search finds in Gaussian noise."""
     single = W.astype(blocks[0].dtype)
     dimensions = np.arange(1, len(W) + 1) * (2 if np.iscomplexobj(W) else 1)
-    # The more Gaussian directions there are, the more kurtosis the best rotation of them shows.
-    chance = 2.2 + 0.9 * np.sqrt(dimensions)
+    # The more Gaussian directions there are, the more kurtosis the best rotation of them shows. The curve
+    # is empirical: Gaussian noise in 2 to 48 channels passes it in a few trials of a hundred at most.
+    chance = 2.1 + 0.9 * np.sqrt(dimensions) + 0.1 * dimensions
     # The opening samples settle nearly every clear case, but they must pass by a wide margin.
     opening = max(2048, 256 * len(W))
     Y = np.hstack([single @ Z[:, :opening] for Z in blocks[: 1 + opening // blocks[0].shape[1]]])

@@ -70,6 +70,7 @@ def test_parafac_recovers_exact_factors(field, shape, rank):
     assert ica.amari_index(np.linalg.pinv(result.factors[1]), factors[1]) < 1e-7
 
 
+@pytest.mark.filterwarnings("ignore:Trying to compute SVD")
 @pytest.mark.parametrize(("shape", "rank"), [((4, 4, 16), 4), ((12, 9, 20), 6), ((6, 7, 8), 9)])
 def test_parafac_fits_as_well_as_tensorly(shape, rank):
     for seed in range(4):

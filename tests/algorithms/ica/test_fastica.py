@@ -50,6 +50,17 @@ def test_as_accurate_as_the_peers(mixture, kind):
     assert ours <= min(peers) * (1.05 if kind in ("exponential", "logistic") else 1)
 
 
+def test_outliers_do_not_mislead_the_default():
+    generator = np.random.default_rng(0)
+    sources = generator.uniform(-1, 1, (5000, 4)) + 8 * (generator.random((5000, 4)) < 1e-3)
+    A = generator.standard_normal((4, 4))
+    assert ica.amari_index(ica.FastICA().fit(sources @ A.T).components_, A) < 0.08
+
+
+def test_many_gaussian_channels_are_not_identifiable(mixture):
+    assert not ica.FastICA().fit(mixture("gaussian", size=32, samples=5000)[0]).status_.identifiable
+
+
 def test_the_kurtosis_rule_has_scikit_learns_fixed_point(mixture):
     X, _ = mixture("uniform", size=17, samples=20_000)
     peer = SklearnFastICA(fun="cube", tol=1e-12, random_state=0).fit(X)
