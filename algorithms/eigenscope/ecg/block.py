@@ -76,12 +76,13 @@ def analyse(signals: Floats, lost: Mask, on: Switches) -> Block:
         match = matched.judge(first.beats)
 
     fetal_beats, confidence = np.empty(0), np.zeros(len(valid))
-    if fetal.is_rhythm(match, maternal_beats):
+    if fetal.is_rhythm(match, maternal_beats) and fetal.is_large_enough(match, residue, estimate):
+        clarity = fetal.own_clarity(match, maternal_beats)
         is_tracked = on.match and on.track
         fetal_beats = with_odd_beats(match, matched.whitened, FETAL) if is_tracked else match.positions
-        fetal_beats = fetal_beats[np.interp(fetal_beats, match.beats, in_rhythm(match.clarity) * 1.0) > 0.5]
+        fetal_beats = fetal_beats[np.interp(fetal_beats, match.beats, in_rhythm(clarity) * 1.0) > 0.5]
         fetal_beats = _centred(fetal_beats, narrow, FETAL)
-        confidence = np.interp(np.arange(len(valid)), match.beats, beat_confidence(match.clarity))
+        confidence = np.interp(np.arange(len(valid)), match.beats, beat_confidence(clarity))
     maternal_beats = _centred(maternal_beats, standardised(leads, valid), MATERNAL)
     fetal_trace = _periodic(residue, valid, fetal_beats) if on.refine else None
     maternal_trace = _periodic(leads, valid, maternal_beats)
@@ -112,7 +113,10 @@ def _periodic(leads: Floats, valid: Mask, beats: Floats) -> Floats | None:
     """The combination of leads that repeats best with these beats, if there are enough of them."""
     if len(beats) < MIN_BEATS:
         return None
-    _, filters, _ = periodic_components(np.where(valid[:, None], leads, np.nan), beats)
+    try:
+        _, filters, _ = periodic_components(np.where(valid[:, None], leads, np.nan), beats)
+    except ValueError:  # gaps may leave no sample with a partner in the next beat
+        return None
     return leads @ filters[0]
 
 

@@ -17,6 +17,7 @@ MIN_RATE, MAX_RATE = 100.0, 100_000.0
 MIN_SECONDS = 4.0
 STUCK_SECONDS = 0.5  # a lead that holds one value for this long is off or railed
 BRIDGED_SECONDS = 0.03  # a dropout shorter than a fetal complex cannot hide one
+GLITCH = 20.0  # a sample this many times beyond nearly all others would ring through every filter
 PASS_BAND = (3.0, 100.0)
 MAINS = (50.0, 60.0, 100.0, 120.0)
 HUM_PROMINENCE = 4.0  # power at the mains frequency over that beside it
@@ -111,6 +112,14 @@ def _gaps(column: Floats, rate: float) -> Mask:
     held = runs(column[1:] == column[:-1])
     for start, stop in held[held[:, 1] - held[:, 0] >= STUCK_SECONDS * rate]:
         gaps[start : stop + 1] = True
+    if not gaps.all():
+        excursion = np.abs(column - np.median(column[~gaps]))
+        usual = np.quantile(excursion[~gaps], 0.99)
+        if usual > 0 and not 1e-100 < usual < 1e100:
+            raise ValueError(
+                f"The samples are about {usual:.0e} in size, too extreme to square. Rescale them."
+            )
+        gaps |= (usual > 0) & (excursion > GLITCH * usual)
     return gaps
 
 

@@ -116,6 +116,7 @@ class MatchedFilter:
         # The whitening is never exact, so measure the noise that is left between the beats.
         between = self.valid & (np.abs(np.arange(count) - beats[owner]) > reach // 2)
         noise = max(float(np.sqrt(np.mean(standard[between] ** 2))), 1e-6)
+        nearby = smooth(standard**2 * between, 8.0) / np.maximum(smooth(between * 1.0, 8.0), 1e-3)
         # An average of noisy beats holds noise too, so a real beat gives less than the full energy.
         size = max(float(np.median((correlation / energy)[beats])), 0.3)
         output = correlation / energy / size
@@ -123,7 +124,7 @@ class MatchedFilter:
         precision /= 1 + precision / MAX_PRECISION
         evidence = precision * (np.where(output > 1, 1 + np.tanh(2 * (output - 1)) / 2, output) - 0.5)
         found, score = tracker(evidence, self.valid, self.rhythm)
-        return Match(found, score, output, standard[found] / noise)
+        return Match(found, score, output, standard[found] / np.sqrt(np.maximum(nearby[found], noise**2)))
 
     def _centred(self, beats: Integers) -> Integers:
         """Shift all beats to the middle of the average complex, so that its window holds all of it."""

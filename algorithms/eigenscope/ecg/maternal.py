@@ -23,9 +23,11 @@ QRS_BAND = (5.0, 22.0)  # an adult's wide complex is strongest here, and a fetal
 EXTRA_CLARITY = 0.5  # her rhythm is allowed to be looser than a fetal one, so chance does better
 PLAIN_CLARITY = 5.0
 SURELY_ADULT, SURELY_FETAL = 85.0, 130.0  # beats a minute
-BEFORE, AFTER = 0.25, 0.6  # seconds of each beat that are modelled
+WIDEST = 4.5  # in the measure of `_width`; adult complexes come to 2 or 3, and wider waves are artefacts
+BEFORE, AFTER = 0.25, 1.2  # the most seconds that a beat owns on either side
+FADE = 0.04
 QRS_REACH = 0.08
-CAUTION = 4.0  # a change of shape is followed once it is this many times the noise
+CAUTION = 8.0  # a change of shape is followed once it is this many times the noise
 
 
 def find_maternal_beats(leads: Floats, lost: Mask) -> Floats:
@@ -41,17 +43,18 @@ def find_maternal_beats(leads: Floats, lost: Mask) -> Floats:
     # On some leads the fetus is the larger. Then a steady heart with wider complexes lies beneath it.
     rest = leads - maternal_estimate(leads, lost, first)
     second, _ = _largest_rhythm(in_band(rest, valid, QRS_BAND), valid)
-    if (
-        len(second) < MIN_BEATS
-        or locked(second, first)
-        or np.median(np.diff(second)) < span(60 / SURELY_FETAL)
-    ):
+    if len(second) < MIN_BEATS or locked(second, first) or not _could_be_adult(second):
         return first
-    is_steady = np.quantile(np.abs(np.diff(second, 2)), 0.4) < MATERNAL.jitter * np.median(np.diff(second))
     scale = 1 / (leads.std(axis=0) + 1e-300)
-    widening = _width(rest * scale, second) / _width(leads * scale, first)
+    first_width, second_width = _width(leads * scale, first), _width(rest * scale, second)
     # Being the slower of the two speaks for her as well, so then less width will do.
-    return second if is_steady and widening > (1.05 if len(second) < len(first) else 1.35) else first
+    margin = 1.05 if len(second) < len(first) else 1.35
+    return second if margin * first_width < second_width < WIDEST else first
+
+
+def _could_be_adult(beats: Floats) -> bool:
+    interval, change = np.median(np.diff(beats)), np.median(np.abs(np.diff(beats, 2)))
+    return bool(interval > span(60 / SURELY_FETAL) and change < MATERNAL.jitter * interval)
 
 
 def _largest_rhythm(signals: Floats, valid: Mask) -> tuple[Floats, float]:
@@ -85,19 +88,20 @@ def maternal_estimate(leads: Floats, lost: Mask, beats: Floats) -> Floats:
     # A beat just outside the recording still leaves a wave inside it.
     beats = np.r_[min(2 * beats[0] - beats[1], -span(QRS_REACH)), beats]
     beats = np.r_[beats, max(2 * beats[-1] - beats[-2], count + span(QRS_REACH))]
-    offsets = np.arange(-span(BEFORE), span(AFTER) + 1)
+    after = min(span(AFTER), round(0.75 * np.diff(beats).max()) + 2 * span(FADE))
+    offsets = np.arange(-span(BEFORE + 2 * FADE), after + 1)
     times = beats[:, None] + offsets
     cuts = np.stack([ndimage.map_coordinates(lead, [times], mode="nearest") for lead in leads.T], axis=-1)
     index = np.round(times).astype(np.int64)
     inside = (index >= 0) & (index < count)
-    known = ((_shares(beats, times) > 0.5) & inside)[..., None] & ~lost[index.clip(0, count - 1)]
+    known = ((_shares(beats, times, 2 * FADE) > 0) & inside)[..., None] & ~lost[index.clip(0, count - 1)]
     shapes = _shapes(cuts, known, np.abs(offsets) / RATE)
 
     rows = np.broadcast_to(np.arange(len(beats))[:, None], index.shape)
     # Rows are laid end to end so that one spline serves all beats; their ends carry no weight.
     places = rows * len(offsets) + index - times[:, :1]
-    taper = np.minimum(np.minimum(offsets - offsets[0], offsets[-1] - offsets) / span(0.04), 1)
-    weights = _shares(beats, index) * taper
+    taper = np.minimum(np.minimum(offsets - offsets[0], offsets[-1] - offsets) / span(FADE), 1)
+    weights = _shares(beats, index, FADE) * taper
     estimate = np.empty_like(leads)
     for lead in range(leads.shape[1]):
         values = ndimage.map_coordinates(shapes[..., lead].ravel(), [places], mode="nearest") * weights
@@ -105,11 +109,11 @@ def maternal_estimate(leads: Floats, lost: Mask, beats: Floats) -> Floats:
     return estimate * ~lost
 
 
-def _shares(beats: Floats, times: Floats) -> Floats:
+def _shares(beats: Floats, times: Floats, fade: float) -> Floats:
     """(beats, window): each beat's share of the samples about it. Shares of a sample add up to one."""
-    handover = beats[1:] - np.minimum(0.3 * np.diff(beats), span(BEFORE - 0.05))
+    handover = beats[1:] - np.minimum(0.3 * np.diff(beats), span(BEFORE))
     starts, stops = np.r_[-np.inf, handover][:, None], np.r_[handover, np.inf][:, None]
-    return np.clip(0.5 + np.minimum(times - starts, stops - times) / span(0.04), 0, 1)
+    return np.clip(0.5 + np.minimum(times - starts, stops - times) / span(fade), 0, 1)
 
 
 def _shapes(cuts: Floats, known: Mask, distance: Floats) -> Floats:
@@ -118,7 +122,8 @@ def _shapes(cuts: Floats, known: Mask, distance: Floats) -> Floats:
     Breathing and ectopic beats recur, so the other beats can reproduce them. A fetal complex that happens
     to overlap does not recur, and so survives.
     """
-    average = np.sum(cuts * known, axis=0) / np.maximum(known.sum(axis=0), 1)
+    # Where only a few long beats reach, their average would be mostly their own noise and fetal complexes.
+    average = np.sum(cuts * known, axis=0) / np.maximum(known.sum(axis=0), 3)
     departures = (cuts - average) * known
     noise = np.sqrt(np.median(np.mean(departures**2, axis=1), axis=0))
     noise = np.maximum(noise, 0.3 * np.sqrt(np.mean(departures**2, axis=(0, 1)))) + 1e-300

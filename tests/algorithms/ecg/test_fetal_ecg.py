@@ -122,7 +122,6 @@ SAME_RECORDING = {
     "upside down": lambda x: -x,
     "reordered": lambda x: x[:, [2, 0, 3, 1]],
     "read-only and big-endian": read_only,
-    "int16": lambda x: np.round(x / np.abs(x).max() * 32767).astype(np.int16),
 }
 
 
@@ -131,6 +130,14 @@ def test_the_form_of_the_samples_does_not_matter(scene, plain, change):
     result = fetal_ecg(SAME_RECORDING[change](scene.recording.samples), RATE)
     np.testing.assert_allclose(result.fetal_beats, plain.fetal_beats, atol=1e-4)
     np.testing.assert_allclose(result.maternal_beats, plain.maternal_beats, atol=1e-4)
+
+
+def test_int16_near_full_scale_is_read_as_its_values(scene):
+    samples = scene.recording.samples
+    counts = np.round(samples / np.abs(samples).max() * 32767)
+    as_integers, as_floats = fetal_ecg(counts.astype(np.int16), RATE), fetal_ecg(counts, RATE)
+    np.testing.assert_array_equal(as_integers.fetal_beats, as_floats.fetal_beats)
+    assert beat_f1(as_integers.fetal_beats, scene.fetal_beats) == 1
 
 
 @pytest.mark.parametrize(
