@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from eigenscope.rank import Span, signal_span
 from eigenscope.status import State, Status
 
 MAX_BLOCK = 2048
+PROGRESS_STEP = 2**16
 MAX_TRACE_VALUES = 2**18
 # Forgetting multiplies the rounding error of an inverse by 1/β a sample; a recheck clears it this early.
 MAX_WIND_UP = 1e4
@@ -78,11 +80,15 @@ class StreamingEstimator(Estimator):
     def _check_fit(self) -> None:
         """Make the rule's own refusals, once the whole recording has been read."""
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
+    def fit(self, X: ArrayLike, y: object = None, *, progress: Callable[[int], object] = bool) -> Self:
+        """A reset and `partial_fit`. `progress` is told how many more samples have been read."""
         samples = self._samples(X)
         check_recording(samples)
         # A refusal must leave an earlier fit as it was.
-        fresh = type(self)(**self.get_params()).partial_fit(samples)
+        fresh = type(self)(**self.get_params())
+        for start in range(0, len(samples), PROGRESS_STEP):
+            fresh.partial_fit(chunk := samples[start : start + PROGRESS_STEP])
+            progress(len(chunk))
         if not fresh._is_warm:
             raise ValueError(
                 f"Only {fresh._gate.admitted} samples are usable, and {samples.shape[1]} channels need more "
@@ -142,6 +148,11 @@ class StreamingEstimator(Estimator):
         return self._recorder.path(self._weights)
 
     @property
+    def running_output_(self) -> Floats:
+        """(samples, k): the path's output, in the order and sign of `components_`."""
+        raise NotImplementedError
+
+    @property
     def weights_(self) -> Floats:
         """(k, channels): the rule's own rows, with their own order, sign and length."""
         self._require_fitted()
@@ -151,6 +162,12 @@ class StreamingEstimator(Estimator):
     def mean_(self) -> Floats:
         self._require_fitted()
         return self._gate.mean.copy()
+
+    @property
+    def covariance_(self) -> Floats:
+        """(channels, channels): of the samples so far, with their forgetting."""
+        self._require_fitted()
+        return self._covariance().copy()
 
     @property
     def span_(self) -> Span:

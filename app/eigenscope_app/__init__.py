@@ -1,0 +1,1 @@
+"""The Eigenscope dashboard and command line."""

@@ -145,6 +145,13 @@ def test_the_future_does_not_reach_back(kind, X):
 
 
 @streaming
+def test_the_running_output_ends_as_the_final_one(kind, X):
+    model = kind(record_every=100).fit(X)
+    running, final = model.running_output_[-1], model.transform(X)[-1]
+    np.testing.assert_allclose(running / np.abs(running).max(), final / np.abs(final).max(), atol=0.05)
+
+
+@streaming
 def test_a_pickled_stream_carries_on(kind, X):
     revived = pickle.loads(pickle.dumps(kind().partial_fit(X[:1000])))
     np.testing.assert_allclose(

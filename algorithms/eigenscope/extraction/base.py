@@ -31,8 +31,12 @@ class ExtractionRule(StreamingEstimator):
         return rows * self.signs_[:, None]
 
     @property
+    def running_output_(self) -> Floats:
+        return self.path_.output * self.signs_
+
+    @property
     def signs_(self) -> Floats:
-        """(k,): what turns `weights_` and the running output the same way up as `components_`.
+        """(k,): what turns `weights_` the same way up as `components_`.
 
         Each output correlates positively with the channel that it is most like, whatever the units.
         """

@@ -80,6 +80,12 @@ class MinorRule(StreamingEstimator):
         return rows * canonical_signs(rows)[:, None]
 
     @property
+    def running_output_(self) -> Floats:
+        rows = self._unit_rows()
+        output = self.path_.output * canonical_signs(rows) / np.linalg.norm(self._weights, axis=1)
+        return output[:, np.argsort(self._quotients(rows), kind="stable")]
+
+    @property
     def eigenvalues_(self) -> Floats:
         """(r,): the Rayleigh quotient of each component."""
         return np.sort(self._quotients(self._unit_rows()))

@@ -103,7 +103,7 @@ def test_periodicity_is_the_top_eigenvalue_at_each_lag():
 def test_the_fetal_heartbeat_in_daisy(recordings):
     X = es.causal_filter(np.loadtxt(recordings / "daisy/foetal_ecg.dat")[:, 1:], 250, high_pass=3)
     model = es.QuasiNewtonCCA(tau=112, record_every=1).fit(X)
-    final, running = model.transform(X)[:, 0], model.path_.output[:, 0] * model.signs_[0]
+    final, running = model.transform(X)[:, 0], model.running_output_[:, 0]
     beats, _ = scipy.signal.find_peaks(np.abs(final), height=0.5 * np.abs(final).max(), distance=25)
     assert len(beats) == 22
     assert 60 * 250 / np.diff(beats).mean() == pytest.approx(134, abs=1)

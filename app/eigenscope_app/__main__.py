@@ -1,0 +1,3 @@
+from eigenscope_app.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,36 @@
+"""The `eigenscope` command."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+# Each is a module of eigenscope_app.commands, imported only when it runs.
+COMMANDS = {
+    "extract": "write the extracted signals of a recording",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    name = words.pop(0) if words and words[0] in COMMANDS else "dashboard"
+    command = importlib.import_module(f"eigenscope_app.commands.{name}")
+    parser = argparse.ArgumentParser(
+        prog="eigenscope" if name == "dashboard" else f"eigenscope {name}",
+        description=command.__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    if name == "dashboard":
+        parser.epilog = "other commands:\n" + "\n".join(
+            f"  eigenscope {each:<10} {job}" for each, job in COMMANDS.items()
+        )
+    command.add_arguments(parser)
+    try:
+        command.run(parser.parse_args(words))
+    except (ValueError, OSError) as error:
+        print(f"eigenscope: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,1 @@
+"""Settings in, plain arrays out. The page, the command line and scripts all run these."""

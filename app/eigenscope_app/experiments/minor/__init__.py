@@ -1,0 +1,1 @@
+"""Minor component experiments."""

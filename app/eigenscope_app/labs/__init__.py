@@ -1,0 +1,5 @@
+"""The labs. Each turns settings into pictures, with no Panel in sight."""
+
+from eigenscope_app.labs import ecg, extraction, minor
+
+LABS = {lab.name: lab for lab in (minor.LAB, extraction.LAB, ecg.LAB)}

@@ -1,0 +1,1 @@
+"""The frame that every lab is shown in, and the server."""

@@ -1,0 +1,170 @@
+// Assembles the frame that every lab shares.
+import { Controls } from "./controls.js"
+import { h, refill, segments, setText } from "./dom.js"
+import { ServerLine } from "./line.js"
+import { makePalette } from "./marks.js"
+import { unpack } from "./packet.js"
+import { Card } from "./plot.js"
+import { Transport } from "./transport.js"
+
+const MODES = [
+  ["rerun", "Re-run", "A slider recomputes the whole run on the same random draws. The playhead stays."],
+  ["live", "Live", "A slider acts from the playhead on, and the algorithm keeps its state. Sizes and the seed restart the run."],
+]
+
+class Frame {
+  constructor(model) {
+    const send = (request) => {
+      this.element.dataset.settled = false
+      model.send_msg(request)
+    }
+    this.line = new ServerLine(send, () => this.transport.time, () => this.sayWorking())
+    this.transport = new Transport((time, read) => this.follow(time, read))
+    this.controls = new Controls((name, value) => this.set(name, value))
+    this.cards = model.get_child("figures").map((element, i) => new Card(element, model.figures[i], (click) => this.line.ask({ click })))
+    this.modes = h("div.segments", { role: "group", ariaLabel: "What a slider does" })
+    this.views = h("div.segments", { role: "group", ariaLabel: "View" })
+    this.presets = h("select", { ariaLabel: "Presets", onchange: () => this.line.ask({ preset: this.presets.value }) })
+    this.sentence = h("p.sentence", { role: "status" })
+    this.notices = h("p.notices")
+    this.plots = h("div.plots", {}, ...this.cards.map((card) => card.element))
+    this.table = h("div.card.table", { hidden: true })
+    this.progress = h("div.progress", { role: "progressbar", ariaLabel: "Computing", hidden: true })
+    const reset = h("button", { onclick: () => this.line.ask({ preset: "" }) }, "Reset")
+    this.element = h("div.frame", {},
+      h("aside.side", {}, h("div.head", {}, this.presets, reset, this.modes), this.controls.element),
+      h("div.show", {}, h("div.top", {}, this.sentence, this.views), this.notices, this.plots, this.table,
+        h("div.card.bar", {}, this.progress, this.transport.element, h("div.equation", {}, model.get_child("equation")))))
+    this.setMode("rerun")
+  }
+
+  setMode(mode) {
+    this.mode = mode
+    fillSegments(this.modes, MODES, mode, (chosen) => this.setMode(chosen))
+  }
+
+  setTheme() {
+    const dark = matchMedia("(prefers-color-scheme: dark)").matches
+    this.element.dataset.theme = document.documentElement.dataset.theme ?? (dark ? "dark" : "light")
+    this.palette = null
+    if (this.picture) this.draw(false)
+  }
+
+  set(name, value) {
+    this.line.ask({ set: { [name]: value }, at: this.mode === "live" ? this.transport.liveAt : null })
+  }
+
+  say(text, tone) {
+    setText(this.sentence, text)
+    this.sentence.dataset.tone = tone
+  }
+
+  sayWorking() {
+    this.say("Working… A method is compiled on its first use, which takes a few seconds.", "neutral")
+  }
+
+  receive(packet) {
+    const { picture, controls, presets } = packet
+    const fresh = picture && (picture.subject !== this.picture?.subject || packet.restarts !== this.restarts)
+    this.changes = packet.changes
+    this.line.answered(packet.number)
+    const view = controls.find(({ name }) => name === "view")
+    this.views.hidden = !view
+    if (view) fillSegments(this.views, view.options, view.value, (value) => this.line.ask({ set: { view: value } }))
+    refill(this.presets, presets, () => [h("option", { hidden: true }, "Presets…"), ...presets.map((name) => h("option", {}, name))])
+    this.presets.selectedIndex = 0
+    this.controls.describe(controls.filter((spec) => spec !== view), picture?.hints ?? this.controls.hints ?? {})
+    this.showValues()
+    this.plots.classList.toggle("stale", !picture)
+    this.say(picture?.sentence ?? packet.error, picture?.tone ?? "bad")
+    setText(this.notices, [packet.refusal, ...(picture?.notices ?? [])].join(" ").trim())
+    this.progress.hidden = !(picture?.progress < 1)
+    this.isFailed = !picture
+    if (picture) {
+      Object.assign(this, { picture, restarts: packet.restarts })
+      this.progress.style.width = `${100 * picture.progress}%`
+      this.transport.setTimeline(picture.timeline, packet.changes)
+      this.draw(fresh)
+      if (fresh) this.transport.restart()
+    }
+    this.announce(packet.number)
+  }
+
+  draw(fresh) {
+    const { plots, columns, rows, timeline, table } = this.picture
+    const tracks = (weights) => weights.map((weight) => `minmax(0, ${weight}fr)`).join(" ")
+    this.plots.style.gridTemplate = `${tracks(rows)} / ${tracks(columns)}`
+    this.palette ??= makePalette(this.element)
+    this.cards.forEach((card, i) => card.show(plots[i], timeline, this.palette, fresh))
+    this.table.hidden = !table
+    refill(this.table, table, () => (table ? [buildTable(table)] : []))
+    this.transport.seek(this.transport.time)
+  }
+
+  follow(time, read) {
+    for (const card of this.cards) {
+      card.paint(time)
+      if (read) card.read(time)
+    }
+    if (read && this.changes?.length) this.showValues()
+    const window = this.picture?.timeline.window
+    if (window && (time < window[0] || time > window[1]) && this.line.isIdle && !this.isFailed) this.line.ask({})
+  }
+
+  showValues() {
+    const { time, timeline } = this.transport
+    const due = this.changes.filter(([at]) => at <= time + timeline.end / 150 + 1e-3)
+    this.controls.show(Object.fromEntries(due.map(([, name, value]) => [name, value])), this.line.unanswered)
+  }
+
+  // Tells whoever listens, once every card has painted, which request is on the screen.
+  announce(number) {
+    if (this.cards.some((card) => card.plot && card.awaited)) return requestAnimationFrame(() => this.announce(number))
+    const settled = this.line.isIdle && this.progress.hidden
+    Object.assign(this.element.dataset, { shown: number, settled })
+    this.element.dispatchEvent(new CustomEvent("eigenscope:shown", { bubbles: true, composed: true, detail: { number, settled } }))
+  }
+
+  onKey(event) {
+    const [target] = event.composedPath()
+    if (target.matches?.("input, select, textarea, summary, a") || event.ctrlKey || event.metaKey || event.altKey) return
+    const action = {
+      " ": target.matches?.("button") ? null : () => this.transport.toggle(),
+      ArrowRight: () => this.transport.step(1),
+      ArrowLeft: () => this.transport.step(-1),
+      Home: () => this.transport.restart(),
+    }[event.key]
+    if (!action) return
+    event.preventDefault()
+    action()
+  }
+}
+
+function fillSegments(element, options, chosen, choose) {
+  refill(element, options, () => segments(options, chosen, choose))
+  options.forEach(([value], i) => (element.children[i].ariaPressed = String(value === chosen)))
+}
+
+function buildTable({ header, rows, colours }) {
+  const swatch = (colour) => (colour ? h("span.key", {}, h("i", { style: `color: var(--${colour})` })) : null)
+  return h("table", {},
+    h("tr", {}, ...header.map((cell) => h("th", {}, cell))),
+    ...rows.map((row, i) => h("tr", {}, ...row.map((cell, j) => h("td", {}, j ? null : swatch(colours[i]), cell)))))
+}
+
+export function render({ model }) {
+  const frame = new Frame(model)
+  const themeWatcher = new MutationObserver(() => frame.setTheme())
+  const onKey = (event) => frame.onKey(event)
+  frame.setTheme()
+  themeWatcher.observe(document.documentElement, { attributeFilter: ["data-theme"] })
+  document.addEventListener("keydown", onKey)
+  model.on("packet", () => frame.receive(unpack(model.packet)))
+  model.on("remove", () => {
+    themeWatcher.disconnect()
+    document.removeEventListener("keydown", onKey)
+    frame.transport.setPlaying(false)
+  })
+  frame.line.ask({})
+  return frame.element
+}

@@ -1,0 +1,222 @@
+// One card: a Bokeh figure for axes, grid and zoom, with two canvases above it for the marks.
+// Repainting a figure costs ten times what repainting the marks does, so figures change only with their axes.
+import { clamp, h, refill, setText } from "./dom.js"
+import { countUpTo, isAnimated, paintMark, paintPreview } from "./marks.js"
+
+const LOCAL = { sync: false }
+// Where the playhead rests in a scrolling window.
+const SCROLL_ANCHOR = 0.9
+const FAR = 1e5
+const GLYPHS = { dot: "●", ring: "○", cross: "✕", star: "★", down: "▼" }
+
+export class Card {
+  constructor(figureElement, figure, onClick) {
+    this.figure = figure
+    this.caption = h("figcaption")
+    this.still = h("canvas")
+    this.moving = h("canvas")
+    this.unzoom = h("button.unzoom", { hidden: true, onclick: () => this.refit() }, "Reset zoom")
+    this.surface = h("div.surface", { ondblclick: () => this.refit() }, figureElement, this.still, this.moving)
+    this.element = h("figure.card.plot", { hidden: true }, this.caption, this.surface, this.unzoom)
+    this.applied = {}
+    this.time = 0
+    this.surface.addEventListener("pointerdown", (down) => (this.down = down))
+    this.surface.addEventListener("pointerup", (up) => {
+      const still = this.down && Math.hypot(up.x - this.down.x, up.y - this.down.y) < 4
+      const { left, top } = this.surface.getBoundingClientRect()
+      const [x, y, frame] = [up.x - left, up.y - top, this.view?.frame]
+      if (still && this.plot.click && frame.bbox.contains(x, y)) {
+        onClick([this.plot.click, frame.x_scale.invert(x), frame.y_scale.invert(y)])
+      }
+    })
+  }
+
+  show(plot, timeline, palette, fresh) {
+    this.element.hidden = !plot
+    if (!plot) return (this.plot = null)
+    const same = this.plot && !fresh && ["x", "y"].every((side) => this.plot[side].label === plot[side].label)
+    Object.assign(this, { plot, timeline, stale: true })
+    this.element.style.gridArea = `span ${plot.rows} / span ${plot.columns}`
+    this.element.ariaLabel = plot.title
+    this.view ??= this.connect()
+    if (palette !== this.palette) this.dress(palette)
+    for (const side of ["x", "y"]) this.setAxis(side)
+    if (!same || !this.isZoomed()) this.refit()
+    this.fillCaption()
+  }
+
+  connect() {
+    const view = Bokeh.index.find_one_by_id(this.figure.id)
+    view.repainted.connect(() => {
+      if (!this.plot) return
+      const zoomed = this.isZoomed()
+      this.unzoom.hidden = !zoomed
+      if (this.plot.square && !zoomed) this.refit()
+      Object.assign(this, { stale: true, awaited: false }).paint(this.time)
+    })
+    return view
+  }
+
+  get ranges() {
+    return [this.figure.x_range, this.figure.y_range]
+  }
+
+  isZoomed() {
+    return this.fitted && this.ranges.some(({ start, end }, i) => start !== this.fitted[i][0] || end !== this.fitted[i][1])
+  }
+
+  refit() {
+    let limits = [this.plot.x, this.plot.y].map(({ low, high }) => [low, high])
+    const { width, height } = this.view.frame.bbox
+    if (this.plot.square && width > 0 && height > 0) {
+      const unit = Math.max((limits[0][1] - limits[0][0]) / width, (limits[1][1] - limits[1][0]) / height)
+      limits = limits.map(([low, high], i) => [-1, 1].map((sign) => (low + high + sign * unit * [width, height][i]) / 2))
+    }
+    this.fitted = limits
+    this.ranges.forEach((range, i) => {
+      const [start, end] = limits[i]
+      if (start === range.start && end === range.end) return
+      this.awaited = true
+      range.setv({ start, end }, LOCAL)
+    })
+  }
+
+  setAxis(side) {
+    const { label, log, ticks, low, high } = this.plot[side]
+    const scrolls = side === "x" && this.plot.scrolls
+    const axis = this.figure[side === "x" ? "below" : "left"][0]
+    const signature = JSON.stringify([label, log, ticks, scrolls])
+    if (this.applied[side] === signature) return
+    const { Models } = Bokeh
+    const usual = { desired_num_ticks: 5, num_minor_ticks: 0 }
+    // A scrolling plot paints its own times, which would otherwise repaint the figure at every frame.
+    const named = scrolls ? [[low, " "]] : ticks
+    const ticker = named ? new Models.FixedTicker({ ticks: named.map(([at]) => at) })
+      : log ? new Models.LogTicker(usual) : new Models.BasicTicker(usual)
+    const formatter = new Models.CustomJSTickFormatter({
+      code: `const size = Math.abs(tick)
+        const text = size && (size < 1e-3 || size >= 1e6) ? Number(tick.toPrecision(6)).toExponential() : tick.toLocaleString("en", {maximumSignificantDigits: 7})
+        return text.replaceAll("-", "−")`,
+    })
+    this.figure[`${side}_range`].setv({ start: low, end: high }, LOCAL)
+    this.figure.setv({ [`${side}_scale`]: log ? new Models.LogScale() : new Models.LinearScale() }, LOCAL)
+    axis.setv({ axis_label: label || null, ticker, formatter, major_label_overrides: new Map(named ?? []) }, LOCAL)
+    this.figure.center[side === "x" ? 0 : 1].setv({ ticker, visible: !named }, LOCAL)
+    Object.assign(this, { fitted: null, awaited: true }).applied[side] = signature
+    // Bokeh builds labels asynchronously, and does not repaint when they arrive.
+    setTimeout(() => this.view.request_layout())
+  }
+
+  dress(palette) {
+    this.palette = palette
+    const { colour, font } = palette
+    const text = (part, size) => ({ [`${part}_text_color`]: colour("muted"), [`${part}_text_font`]: font, [`${part}_text_font_size`]: size })
+    this.figure.setv({ background_fill_color: null, border_fill_color: null, outline_line_color: null, min_border_left: 56, min_border_right: 18, min_border_top: 6 }, LOCAL)
+    for (const axis of [...this.figure.below, ...this.figure.left]) {
+      axis.setv({
+        ...text("major_label", "11px"), ...text("axis_label", "12px"), axis_label_text_font_style: "normal", axis_label_standoff: 3,
+        axis_line_color: colour("line"), major_tick_line_color: null, major_tick_out: 0, minor_tick_line_color: null,
+      }, LOCAL)
+    }
+    for (const grid of this.figure.center) grid.setv({ grid_line_color: colour("grid") }, LOCAL)
+  }
+
+  fillCaption() {
+    const { title, help, marks } = this.plot
+    const listed = marks.filter((mark) => mark.label || mark.key)
+    const looks = listed.map(({ label, colour, kind, dashed, key, ramp, shape }) => [label, colour, kind, dashed, key, ramp, shape])
+    refill(this.caption, [title, help, looks, this.palette.colour("ink")], () => [
+      h("h2", { title: help }, title),
+      ...listed.map((mark) => {
+        if (mark.key) {
+          const style = `background: linear-gradient(to right, ${this.palette.colour(mark.ramp).split(/\s+/)})`
+          return h("span.key", {}, mark.key[0], h("i.ramp", { style }), mark.key[1])
+        }
+        const look = mark.dashed || mark.kind === "rule" ? "dashed" : mark.kind
+        const swatch = h(`i.${look}`, { style: `color: var(--${mark.colour})` }, GLYPHS[mark.shape])
+        return h("span.key", {}, swatch, mark.label, h("b"))
+      }),
+    ])
+    this.readouts = listed.map((mark, i) => [mark, this.caption.children[i + 1].lastChild]).filter(([mark]) => mark.readout != null)
+    this.read(this.time)
+  }
+
+  read(time) {
+    for (const [mark, element] of this.plot ? this.readouts : []) {
+      const value = mark.y[Math.max(1, countUpTo(mark.time, time)) - 1]
+      const text = Math.abs(value) < 1e5 ? value.toFixed(mark.readout) : value?.toExponential(0)
+      setText(element, Number.isFinite(value) ? text.replace("-", "−") : "–")
+    }
+  }
+
+  // A pen for `context`, clipped to the frame.
+  pen(context, time) {
+    const { bbox: box } = this.view.frame
+    const { x, y, scrolls } = this.plot
+    const shift = scrolls ? clamp(time - SCROLL_ANCHOR * x.high, 0, Math.max(0, this.timeline.end - x.high)) : 0
+    const scale = ({ start, end }, log, from, to, offset) => {
+      const warp = log ? (value) => Math.log(Math.max(value, 1e-300)) : (value) => value - offset
+      const [origin, reach] = log ? [warp(start), warp(end) - warp(start)] : [start, end - start]
+      return (value) => clamp(from + ((warp(value) - origin) / reach) * (to - from), -FAR, FAR)
+    }
+    const [across, up] = this.ranges
+    const pen = {
+      ...this.palette, context, box, scrolls, low: across.start + shift, high: across.end + shift,
+      x: scale(across, x.log, box.left, box.right, shift), y: scale(up, y.log, box.bottom, box.top, 0),
+    }
+    Object.assign(context, { font: `11px ${pen.font}`, textBaseline: "middle", lineJoin: "bevel" })
+    return pen
+  }
+
+  paintLayer(context, time, moving) {
+    const pen = this.pen(context, time)
+    const { marks, scrolls } = this.plot
+    context.save()
+    if (scrolls && moving) paintTimes(pen)
+    context.beginPath()
+    context.rect(pen.box.left, pen.box.top, pen.box.right - pen.box.left, pen.box.bottom - pen.box.top)
+    context.clip()
+    for (const mark of marks) {
+      if (moving === scrolls) paintPreview(pen, mark)
+      if (moving === (scrolls || isAnimated(mark))) paintMark(pen, mark, time)
+    }
+    context.restore()
+  }
+
+  paint(time) {
+    const moved = time !== this.time
+    this.time = time
+    // While the figure is about to repaint with new axes, it calls back and the marks are painted then.
+    if (!this.plot || this.awaited) return
+    if (this.stale) this.paintLayer(this.cleared(this.still), time, false)
+    if (this.stale || (moved && (this.plot.scrolls || this.plot.marks.some(isAnimated)))) {
+      this.paintLayer(this.cleared(this.moving), time, true)
+    }
+    this.stale = false
+  }
+
+  cleared(canvas) {
+    const { width, height } = this.view.canvas_view.bbox
+    const size = [width, height].map((length) => Math.round(length * devicePixelRatio))
+    if (canvas.width !== size[0] || canvas.height !== size[1]) {
+      ;[canvas.width, canvas.height] = size
+      Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` })
+    }
+    const context = canvas.getContext("2d")
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0)
+    context.clearRect(0, 0, width, height)
+    return context
+  }
+}
+
+function paintTimes(pen) {
+  const { context, box, low, high } = pen
+  const power = 10 ** Math.floor(Math.log10((high - low) / 8))
+  const step = power * [1, 2, 5, 10].find((factor) => (high - low) / (factor * power) <= 8)
+  context.textAlign = "center"
+  for (let n = Math.ceil(low / step); n * step <= high; n++) {
+    const x = Math.round(pen.x(n * step))
+    Object.assign(context, { fillStyle: pen.colour("grid") }).fillRect(x, box.top, 1, box.bottom - box.top)
+    Object.assign(context, { fillStyle: pen.colour("muted") }).fillText((n * step).toLocaleString("en"), x, box.bottom + 11)
+  }
+}

@@ -1,0 +1,35 @@
+"""Imports point one way."""
+
+import ast
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+def imported(folder):
+    names = set()
+    for path in (ROOT / folder).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                names |= {alias.name.split(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                names.add(node.module.split(".")[0])
+    assert names
+    return names - sys.stdlib_module_names
+
+
+def test_the_mathematics_needs_four_libraries():
+    # scikit-learn is imported only by the hook that scikit-learn itself calls.
+    assert imported("algorithms") <= {"eigenscope", "numpy", "scipy", "numba", "param", "sklearn"}
+
+
+def test_the_data_knows_no_algorithm():
+    assert not imported("data") & {"eigenscope", "eigenscope_app"}
+
+
+@pytest.mark.parametrize("folder", ["experiments", "labs"])
+def test_experiments_and_labs_need_no_page(folder):
+    assert not imported(f"app/eigenscope_app/{folder}") & {"panel", "bokeh", "holoviews"}
