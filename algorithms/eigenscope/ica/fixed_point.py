@@ -8,7 +8,7 @@ from scipy.linalg import get_lapack_funcs
 from eigenscope.arrays import Array, Floats, Integers
 from eigenscope.ica.contrasts import AUTO, CONTRASTS, KURTOSIS, apply_nonlinearity, best_contrasts
 from eigenscope.ica.path import Watcher
-from eigenscope.ica.products import add_inner_products
+from eigenscope.ica.products import inner_products
 from eigenscope.status import State, Status
 
 # "auto" starts on kurtosis, which has no false optima, and chooses once the rows have nearly settled. It
@@ -36,7 +36,7 @@ class Rule:
         for Z in self.blocks:
             Y = single @ Z
             apply_nonlinearity(Y, kinds, sums)
-            add_inner_products(gradient, Y, Z)
+            gradient += inner_products(Y, Z)
         slope, twist = sums[:, :, None]
         new = gradient - slope * W
         if not self.as_printed:  # the printed rule takes E[z z'] = 0

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from eigenscope.arrays import Array, Floats, Mask
 from eigenscope.checks import as_samples, check_recording
-from eigenscope.ica.products import add_inner_products
+from eigenscope.ica.products import inner_products
 from eigenscope.rank import Span, canonical_signs, signal_span
 
 BLOCK_VALUES = 32_768  # a block and its outputs stay in the second-level cache
@@ -63,7 +63,7 @@ def whiten_complete(samples: Array, n_components: int | None) -> Whitening:
         mean = np.ones(count) @ samples / count
         for piece in _pieces(samples):
             centred = np.subtract(piece.T, mean[:, None], order="C")
-            add_inner_products(covariance, centred, centred)
+            covariance += inner_products(centred, centred)
         covariance /= count
     if not np.isfinite(covariance).all():
         raise ValueError("The samples are too large to square. Rescale them, or mark bad values with NaN.")
@@ -125,7 +125,7 @@ def _changes(samples: Array) -> Mask:
 
 
 def _pieces(samples: Array) -> Iterator[Array]:
-    length = max(BLOCK_VALUES // samples.shape[1], 512)
+    length = max(BLOCK_VALUES // samples.shape[1] // 64 * 64, 512)  # whole vectors, with no remainder
     return (samples[start : start + length] for start in range(0, len(samples), length))
 
 

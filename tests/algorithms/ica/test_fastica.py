@@ -62,7 +62,7 @@ def test_many_gaussian_channels_are_not_identifiable(mixture):
 
 
 def test_the_kurtosis_rule_has_scikit_learns_fixed_point(mixture):
-    X, _ = mixture("uniform", size=17, samples=20_000)
+    X, _ = mixture("uniform", size=33, samples=20_000)
     peer = SklearnFastICA(fun="cube", tol=1e-12, random_state=0).fit(X)
     assert ica.amari_index(ica.FastICA(contrast="kurtosis", tol=1e-5).fit(X).components_, peer.mixing_) < 1e-5
 
