@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenscope.arrays import Floats, Mask
-from eigenscope.ecg import fetal
+from eigenscope.ecg import fetal, verdict
 from eigenscope.ecg.confidence import beat_confidence, in_rhythm
 from eigenscope.ecg.leads import filtered
 from eigenscope.ecg.maternal import find_maternal_beats, maternal_estimate
 from eigenscope.ecg.periodic import periodic_components
 from eigenscope.ecg.result import Signals
 from eigenscope.ecg.signals import (
+    FETAL_BAND,
     MAX_DIRECTIONS,
     MIN_BEATS,
     any_lead,
@@ -50,7 +51,7 @@ def analyse(signals: Floats, lost: Mask, on: Switches) -> Block:
     estimate = maternal_estimate(leads, lost, cancelled)
     residue = leads - estimate
 
-    narrow = standardised(band_pass(residue, *fetal.QRS_BAND) if on.filter else residue, valid) * ~lost
+    narrow = standardised(band_pass(residue, *FETAL_BAND) if on.filter else residue, valid) * ~lost
     live = narrow[:, narrow.any(axis=0)][:, :MAX_DIRECTIONS]
     sources = separated(narrow, valid) if on.separate else live
 
@@ -65,8 +66,10 @@ def analyse(signals: Floats, lost: Mask, on: Switches) -> Block:
         # Separation can split a weak fetus among outputs, so single leads and all at once also start.
         others = [*live.T[:, :, None], matched.whitened] if on.separate else []
         starts = guesses + [guess(other, trust, tracker) for other in others] if on.choose else [first]
-        match = fetal.best_match(matched, starts, narrow, maternal_beats, tracker)
-        if on.cancel and fetal.is_rhythm(match, maternal_beats):
+        match = fetal.best_match(
+            matched, starts, narrow, maternal_beats, tracker, search=on.choose and on.separate
+        )
+        if on.cancel and verdict.is_rhythm(match, maternal_beats):
             # With the fetal complexes out of the way, cancelling no longer bites into them.
             estimate = maternal_estimate(leads - fetal.repeated(residue, match), lost, cancelled)
             residue = leads - estimate
@@ -76,8 +79,9 @@ def analyse(signals: Floats, lost: Mask, on: Switches) -> Block:
         match = matched.judge(first.beats)
 
     fetal_beats, confidence = np.empty(0), np.zeros(len(valid))
-    if fetal.is_rhythm(match, maternal_beats) and fetal.is_large_enough(match, residue, estimate):
-        clarity = fetal.own_clarity(match, maternal_beats)
+    is_heart = verdict.is_large_enough(match, residue, estimate) and not verdict.is_hum(matched.whitened)
+    if is_heart and verdict.is_rhythm(match, maternal_beats):
+        clarity = verdict.own_clarity(match, maternal_beats)
         is_tracked = on.match and on.track
         fetal_beats = with_odd_beats(match, matched.whitened, FETAL) if is_tracked else match.positions
         fetal_beats = fetal_beats[np.interp(fetal_beats, match.beats, in_rhythm(clarity) * 1.0) > 0.5]
@@ -85,7 +89,8 @@ def analyse(signals: Floats, lost: Mask, on: Switches) -> Block:
         confidence = np.interp(np.arange(len(valid)), match.beats, beat_confidence(clarity))
     maternal_beats = _centred(maternal_beats, standardised(leads, valid), MATERNAL)
     fetal_trace = _periodic(residue, valid, fetal_beats) if on.refine else None
-    maternal_trace = _periodic(leads, valid, maternal_beats)
+    periodic = _periodic(leads, valid, maternal_beats)
+    maternal_trace = np.zeros(len(valid)) if periodic is None else _as_lead(periodic, leads, maternal_beats)
     return Block(
         filtered=leads,
         maternal_estimate=estimate,
@@ -93,9 +98,7 @@ def analyse(signals: Floats, lost: Mask, on: Switches) -> Block:
         sources=sources,
         matched=match.output,
         fetal=_as_lead(sources[:, 0] if fetal_trace is None else fetal_trace, residue, fetal_beats),
-        maternal=np.zeros(len(valid))
-        if maternal_trace is None
-        else _as_lead(maternal_trace, leads, maternal_beats),
+        maternal=maternal_trace,
         confidence=confidence,
         fetal_beats=fetal_beats,
         maternal_beats=maternal_beats,

@@ -8,7 +8,7 @@ from eigenscope.ecg.signals import MIN_BEATS
 
 # A tracker finds peaks in pure noise too. Whatever the noise, their median clarity is about the first
 # figure, and stays under it plus the second over the root of their number.
-CHANCE, CHANCE_SPREAD = 1.8, 4.0
+CHANCE, CHANCE_SPREAD = 1.8, 4.5
 EVEN_ODDS = CHANCE + 0.5
 NEARBY_BEATS = 7
 STRETCH_BEATS = 31

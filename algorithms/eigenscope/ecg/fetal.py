@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import ndimage
 
-from eigenscope.arrays import Floats, Mask
-from eigenscope.ecg.confidence import above_chance
-from eigenscope.ecg.locking import at_favoured_delay, in_step, locked, same_train
+from eigenscope.arrays import Floats, Integers, Mask
+from eigenscope.ecg.locking import locked, same_train
 from eigenscope.ecg.matching import Match, MatchedFilter, Tracker, innovations, largest
 from eigenscope.ecg.signals import (
+    FETAL_BAND,
     MIN_BEATS,
     band_pass,
     nearest,
@@ -19,11 +19,11 @@ from eigenscope.ecg.signals import (
 )
 from eigenscope.ecg.sources import Guess
 from eigenscope.ecg.tracking import FETAL
+from eigenscope.ecg.verdict import is_rhythm
 
-QRS_BAND = (12.0, 48.0)
-FINALISTS = 4
-ROUNDS = 10
-SMALLEST = 0.015  # height of a fetal complex on its best lead, over the root mean square of her ECG there
+GUESSES, FINALISTS = 4, 3
+FIRST_ROUNDS, LAST_ROUNDS = 2, 5
+PLAIN_CLARITY = 4.0  # above this there is no call to search further
 
 
 def trust_about(maternal_beats: Floats, signals: Floats, valid: Mask) -> Floats:
@@ -43,13 +43,29 @@ def matched_filter(residue: Floats, valid: Mask, maternal_beats: Floats) -> Matc
 
 
 def best_match(
-    matched: MatchedFilter, guesses: list[Guess], leads: Floats, maternal_beats: Floats, tracker: Tracker
+    matched: MatchedFilter,
+    guesses: list[Guess],
+    leads: Floats,
+    maternal_beats: Floats,
+    tracker: Tracker,
+    search: bool,
 ) -> Match:
-    """Let the matched filter improve the best distinct guesses, and take the best that is not the mother."""
+    """Let the matched filter improve the best distinct guesses, and take the best that is not the mother.
+
+    With `search`, more starts are tried when no guess leads to a plain rhythm.
+    """
     matches: list[Match] = []
     for guess in sorted(guesses, key=lambda guess: -guess.score):
-        if len(matches) < FINALISTS and not any(same_train(guess.beats, m.beats) for m in matches):
-            matches.append(matched.refine(guess.beats, tracker, ROUNDS))
+        if len(matches) < GUESSES and not any(same_train(guess.beats, m.beats) for m in matches):
+            matches.append(matched.refine(guess.beats, tracker, FIRST_ROUNDS))
+    if search and not any(
+        is_rhythm(m, maternal_beats) and np.median(m.clarity) > PLAIN_CLARITY for m in matches
+    ):
+        matches += [
+            matched.refine(beats, tracker, FIRST_ROUNDS) for beats in _signed_starts(matched, tracker)
+        ]
+    matches.sort(key=lambda match: (locked(match.beats, maternal_beats), -match.score))
+    matches = [matched.refine(match.beats, tracker, LAST_ROUNDS) for match in matches[:FINALISTS]]
     free = [match for match in matches if is_rhythm(match, maternal_beats)] or matches
     best = max(free, key=lambda match: match.score)
     # Scores level off for clear rhythms, so between twins the size of the complex decides.
@@ -57,32 +73,16 @@ def best_match(
     return largest([best, *rivals], leads, FETAL) if rivals else best
 
 
-def own_clarity(match: Match, maternal_beats: Floats) -> Floats:
-    """(beats,): the clarity, or zero where the train has strayed onto something of the mother's."""
-    return np.where(in_step(match.beats, maternal_beats), 0.0, match.clarity)
+def _signed_starts(matched: MatchedFilter, tracker: Tracker) -> list[Integers]:
+    """Trains through the peaks and the steepest slopes of each lead, either way up.
 
-
-def is_rhythm(match: Match, maternal_beats: Floats) -> bool:
-    """Whether the beats are clearer than chance, with no help from what is left of her waves."""
-    free = np.all(np.abs(match.beats[:, None] - maternal_beats) > span(0.05), axis=1)
-    free &= ~at_favoured_delay(match.beats, maternal_beats)
-    is_clear = above_chance(own_clarity(match, maternal_beats)[free])
-    return is_clear and not locked(match.beats, maternal_beats) and not _is_hum(match.output)
-
-
-def _is_hum(output: Floats) -> bool:
-    """Mains harmonics repeat faster than any heart, and a tracker would take every few of their peaks."""
-    steady = np.clip(output, -2, 2)
-    repeats = (steady[lag:] @ steady[:-lag] for lag in range(span(0.04), FETAL.shortest))
-    return bool(max(repeats) > 0.8 * (steady @ steady))
-
-
-def is_large_enough(match: Match, residue: Floats, estimate: Floats) -> bool:
-    """On very clean leads even the error of cancelling stands clear of the noise, but it is tiny."""
-    if len(match.beats) < MIN_BEATS:
-        return False
-    size = np.ptp(typical_complex(band_pass(residue, *QRS_BAND), match.beats, 0.03), axis=0)
-    return bool(np.any(size > SMALLEST * estimate.std(axis=0)))
+    A fetus too faint to show by its energy still pushes some lead the same way at every beat.
+    """
+    leads = band_pass(matched.weighted, *FETAL_BAND)
+    curves = np.hstack([leads, np.gradient(leads, axis=0)])
+    curves /= curves.std(axis=0) + 1e-300
+    # This is the log-likelihood ratio of a beat that stands two standard deviations high.
+    return [tracker(2 * sign * curve - 2, matched.valid, FETAL)[0] for curve in curves.T for sign in (1, -1)]
 
 
 def repeated(residue: Floats, match: Match) -> Floats:

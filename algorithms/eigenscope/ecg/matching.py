@@ -86,8 +86,8 @@ class MatchedFilter:
         precision = np.linalg.inv(covariance[::step]).repeat(step, axis=0)[: len(trust)]
         precision *= trust[:, None, None]
         self.precision = smooth(precision, rhythm.complex_seconds)
-        weighted = np.einsum("tij,tj->ti", precision, whitened)
-        self.weighted = np.pad(weighted, ((self.reach, self.reach), (0, 0))).ravel()
+        self.weighted = np.einsum("tij,tj->ti", precision, whitened)
+        self.padded = np.pad(self.weighted, ((self.reach, self.reach), (0, 0))).ravel()
         self.reliability = 1 / np.einsum("tii->t", covariance)
 
     def refine(self, beats: Integers, tracker: Tracker, rounds: int, centre: bool = True) -> Match:
@@ -109,7 +109,7 @@ class MatchedFilter:
     def _match(self, beats: Integers, tracker: Tracker) -> Match:
         count, reach = len(self.valid), self.reach
         complexes, owner, correlation = self._complexes(beats), nearest(beats, count), np.empty(count)
-        _correlate(self.weighted, complexes.shape[2], complexes.reshape(len(beats), -1), owner, correlation)
+        _correlate(self.padded, complexes.shape[2], complexes.reshape(len(beats), -1), owner, correlation)
         energy = np.einsum("tij,tij->t", self.precision, (complexes.mT @ complexes)[owner])
         energy = np.maximum(energy, 1e-3 * energy.mean() + 1e-300)
         standard = correlation / np.sqrt(energy)

@@ -133,6 +133,7 @@ def _shapes(cuts: Floats, known: Mask, distance: Floats) -> Floats:
         scaled = (departures * part / noise).reshape(len(cuts), -1)
         gram = scaled @ scaled.T
         ridge = CAUTION * part.sum() * cuts.shape[2]
+        # One inverse gives the weights with which each beat is predicted from all the others.
         inverse = np.linalg.inv(gram + ridge * np.eye(len(cuts)))
         mixture = np.eye(len(cuts)) - inverse / np.diag(inverse)[:, None]
         shapes += np.tensordot(mixture, departures, 1) * part

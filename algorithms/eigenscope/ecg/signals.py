@@ -7,6 +7,7 @@ from eigenscope.arrays import Array, Floats, Integers, Mask
 
 # Every recording is brought to this rate, which keeps all of a fetal complex that stands above the noise.
 RATE = 250.0
+FETAL_BAND = (12.0, 48.0)  # where the fetal complex stands out most
 MAX_DIRECTIONS = 8
 MIN_BEATS = 4  # fewer show neither a rhythm nor a shape
 

@@ -193,6 +193,12 @@ def test_the_other_leads_carry_on_when_one_comes_off(scene):
     assert np.isnan(result.residue[2000:4500, 0]).all() and np.isfinite(result.residue[:, 1:]).all()
 
 
+def test_a_wild_sample_is_a_gap(scene, plain):
+    samples = scene.recording.samples.copy()
+    samples[3000, 1] = 1e12
+    np.testing.assert_allclose(fetal_ecg(samples, RATE).fetal_beats, plain.fetal_beats, atol=0.002)
+
+
 def test_hum_and_a_burst_of_noise_are_ridden_out(scene):
     samples = scene.recording.samples + 200 * np.sin(2 * np.pi * 59.9 * np.arange(6000) / RATE)[:, None]
     samples[3000:3250] += 300 * np.random.default_rng(0).standard_normal((250, 4))
