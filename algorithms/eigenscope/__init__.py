@@ -4,17 +4,24 @@ from eigenscope import scores
 from eigenscope.checks import EigenscopeWarning
 from eigenscope.extraction import QuasiNewtonCCA, periodicity
 from eigenscope.filters import causal_filter
-from eigenscope.minor import WeightedMoller, max_stable_eta
+from eigenscope.ica import JADE, SOBI, FastICA, joint_diagonalize, parafac
+from eigenscope.minor import InverseIteration, WeightedMoller, max_stable_eta
 from eigenscope.status import State, Status
 
 __all__ = [
+    "JADE",
+    "SOBI",
     "EigenscopeWarning",
+    "FastICA",
+    "InverseIteration",
     "QuasiNewtonCCA",
     "State",
     "Status",
     "WeightedMoller",
     "causal_filter",
+    "joint_diagonalize",
     "max_stable_eta",
+    "parafac",
     "periodicity",
     "scores",
 ]

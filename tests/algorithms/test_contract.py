@@ -10,11 +10,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import eigenscope as es
-from eigenscope import extraction, minor
+from eigenscope import extraction, ica, minor
 from eigenscope.streaming import StreamingEstimator
 from eigenscope_data.scenes.autoregressive import ar_mixture
 
-ESTIMATORS = [*minor.METHODS.values(), *extraction.METHODS.values()]
+ESTIMATORS = [*minor.METHODS.values(), *extraction.METHODS.values(), *ica.METHODS.values()]
 STREAMING = [kind for kind in ESTIMATORS if issubclass(kind, StreamingEstimator)]
 
 every = pytest.mark.parametrize("kind", ESTIMATORS)
@@ -106,7 +106,7 @@ def test_bad_input_names_its_cause_and_loses_nothing(kind, spoil, cause, X):
 
 @every
 def test_refuses_to_transform_unfitted_or_other_channels(kind, X):
-    with pytest.raises(ValueError, match="fit first"):
+    with pytest.raises(ValueError, match=r"fit first|no answer before"):
         kind().transform(X)
     with pytest.raises(ValueError, match="3 channels"):
         kind().fit(X).transform(X[:, :3])

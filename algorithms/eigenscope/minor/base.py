@@ -36,8 +36,13 @@ class MinorRule(StreamingEstimator):
 
     @property
     def size(self) -> int:
-        """r, the number of components sought."""
-        raise NotImplementedError
+        """r, the number of components sought. A rule with no `n_components` is a single unit."""
+        return getattr(self, "n_components", 1)
+
+    @property
+    def resting_norms(self) -> Floats:
+        """(r,): the length of each row of `weights_` at the rule's fixed point."""
+        return np.ones(self.size)
 
     @property
     def finds_only_subspace(self) -> bool:

@@ -86,6 +86,10 @@ class WeightedMoller(HebbianRule):
         return len(as_weights(self.weights))
 
     @property
+    def resting_norms(self) -> Floats:
+        return as_weights(self.weights) ** -0.5
+
+    @property
     def finds_only_subspace(self) -> bool:
         return len(np.unique(as_weights(self.weights))) < self.size
 
@@ -95,7 +99,7 @@ class WeightedMoller(HebbianRule):
         self._state = np.zeros((3, channels))
         self._state[0] = self._rng.standard_normal(channels) / math.sqrt(channels)
         if self.start == "orthogonal" and self.initial is None:
-            weights /= np.sqrt(self._d)[:, None]  # the lengths at which the rule rests
+            weights *= self.resting_norms[:, None]
         return weights
 
     def _changed(self, name: str) -> None:

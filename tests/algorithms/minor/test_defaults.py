@@ -9,7 +9,7 @@ from eigenscope_data.scenes.covariances import gaussian_samples
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::eigenscope.EigenscopeWarning"),
-    pytest.mark.parametrize("kind", [es.WeightedMoller]),
+    pytest.mark.parametrize("kind", [es.WeightedMoller, es.InverseIteration]),
 ]
 
 BASIS = np.linalg.qr(np.random.default_rng(1).standard_normal((5, 5)))[0]

@@ -1,0 +1,52 @@
+"""The Douglas subspace rule and its modification. Both are reconstructed, and may differ from print."""
+
+import numpy as np
+import param
+
+from eigenscope.arrays import Floats
+from eigenscope.minor.base import component_count
+from eigenscope.minor.hebbian import HebbianRule, compile_rule
+from eigenscope.small import inner_products
+
+
+def douglas(G: Floats, S: Floats, R: Floats, constants: Floats, state: Floats, A: Floats, B: Floats) -> float:
+    """W <- W − η [ R W G G − W S ] − α η [ R W − W diag(S) ]"""
+    eta, alpha = constants[0], constants[1]
+    inner_products(G, G, B)
+    for i in range(len(G)):
+        for j in range(len(G)):
+            A[i, j] = S[i, j] + alpha * (i == j) * S[i, j]
+            B[i, j] = -B[i, j] - alpha * (i == j)
+    return eta
+
+
+class Douglas(HebbianRule):
+    """Reconstructed. It finds an orthonormal basis of the minor subspace, not the eigenvectors."""
+
+    title = "Douglas"
+    equation = r"W \leftarrow W - \eta\,[\,R\,W\,(W^\top W)^2 - W W^\top\! R\,W\,]"
+    reconstructed = True
+    subspace_only = True
+
+    n_components = component_count()
+
+    _loop = compile_rule(douglas)
+
+    def _constants(self) -> Floats:
+        return np.array([self.eta, 0.0])
+
+
+class MDouglas(Douglas):
+    """Reconstructed. A small push on each column turns the basis onto the eigenvectors, in no fixed order."""
+
+    title = "MDouglas"
+    equation = Douglas.equation + r" - \alpha\,\eta\,[\,R\,W - W \operatorname{diag}(W^\top\! R\,W)\,]"
+    subspace_only = False
+
+    alpha = param.Number(
+        -0.1, softbounds=(-0.5, 0.5), label="Push α", metadata={"live": True},
+        doc="The strength of the term that separates the columns. It must be negative: the other sign fails.",
+    )  # fmt: skip
+
+    def _constants(self) -> Floats:
+        return np.array([self.eta, self.alpha], dtype=float)

@@ -1,0 +1,34 @@
+"""Oja's anti-Hebbian unit and its normalised form. Both are reconstructed, and may differ from print."""
+
+from eigenscope.arrays import Floats
+from eigenscope.minor.hebbian import HebbianRule, compile_rule
+
+
+def oja(G: Floats, S: Floats, R: Floats, constants: Floats, state: Floats, A: Floats, B: Floats) -> float:
+    A[0, 0], B[0, 0] = S[0, 0], -1.0
+    return constants[0]
+
+
+def ojan(G: Floats, S: Floats, R: Floats, constants: Floats, state: Floats, A: Floats, B: Floats) -> float:
+    A[0, 0], B[0, 0] = S[0, 0] / G[0, 0], -1.0
+    return constants[0]
+
+
+class Oja(HebbianRule):
+    """Reconstructed. Its length of 1 is unstable: a longer w blows up and a shorter one fades away."""
+
+    title = "Oja"
+    equation = r"w \leftarrow w - \eta\,[\,R\,w - (w^\top\! R\,w)\,w\,]"
+    reconstructed = True
+
+    _loop = compile_rule(oja)
+
+
+class OJAn(HebbianRule):
+    """Reconstructed. Each step is at right angles to w, so its length creeps up and is never restored."""
+
+    title = "OJAn"
+    equation = r"w \leftarrow w - \eta\,[\,R\,w - (w^\top\! R\,w)\,w / w^\top w\,]"
+    reconstructed = True
+
+    _loop = compile_rule(ojan)

@@ -1,0 +1,19 @@
+"""One of several rules named after Peng. It is reconstructed, and may differ from print."""
+
+from eigenscope.arrays import Floats
+from eigenscope.minor.hebbian import HebbianRule, compile_rule
+
+
+def peng(G: Floats, S: Floats, R: Floats, constants: Floats, state: Floats, A: Floats, B: Floats) -> float:
+    A[0, 0], B[0, 0] = S[0, 0] / G[0, 0], -G[0, 0]
+    return constants[0]
+
+
+class Peng(HebbianRule):
+    """Reconstructed. One unit, whose length returns to 1."""
+
+    title = "Peng"
+    equation = r"w \leftarrow w - \eta\,[\,(w^\top w)\,R\,w - (w^\top\! R\,w)\,w / w^\top w\,]"
+    reconstructed = True
+
+    _loop = compile_rule(peng)
