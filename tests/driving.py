@@ -112,7 +112,7 @@ class LabPage:
         return self.settle()
 
     def seek(self, share):
-        self.page.get_by_label("Playhead").fill(str(round(1000 * share)))
+        self.page.get_by_label("Playhead", exact=True).fill(str(round(1000 * share)))
         return self.settle()
 
     def point(self, plot, across, down):

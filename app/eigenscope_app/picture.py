@@ -62,7 +62,7 @@ class Dots(Mark):
 
 @dataclass
 class Image(Mark):
-    """`values` is (rows, columns), first row at the bottom. NaN is hatched."""
+    """`values` is (rows, columns), first row at the bottom. NaN is hatched, or left clear."""
 
     values: ArrayLike
     extent: tuple[float, float, float, float]  # left, right, bottom, top
@@ -70,6 +70,7 @@ class Image(Mark):
     _: KW_ONLY
     ramp: Literal["depth", "heat"] = "depth"  # a quiet backdrop, deepest where low; or a colour scale
     smooth: bool = True
+    hatch: bool = True
     key: tuple[str, str] | None = None  # captions for the two ends of the ramp, in the legend
 
 
@@ -97,6 +98,7 @@ class Text(Mark):
     x: float
     y: float
     text: str
+    _: KW_ONLY
     align: Literal["left", "center", "right"] = "center"
 
 
@@ -107,6 +109,13 @@ class Axis:
     high: float
     log: bool = False
     ticks: Sequence[tuple[float, str]] | None = None  # named positions in place of numbers
+
+    def __post_init__(self) -> None:
+        # Under two decades, Bokeh would space the ticks of a log axis linearly.
+        if self.log and self.ticks is None and self.high < 100 * self.low:
+            decade = 10.0 ** math.floor(math.log10(self.low))
+            rounds = (factor * decade * 10**power for power in range(3) for factor in (1, 2, 5))
+            self.ticks = [(value, f"{value:,g}") for value in rounds if self.low <= value <= self.high]
 
     @classmethod
     def around(cls, label: str, *values: ArrayLike, log: bool = False) -> "Axis":
@@ -166,6 +175,19 @@ class Table:
 
 
 @dataclass
+class Sound:
+    """Offered as a button. Every sound is brought to the same safe peak."""
+
+    label: str
+    samples: ArrayLike
+    rate: float  # browsers play 3000 Hz and up
+
+    def __post_init__(self) -> None:
+        samples = np.nan_to_num(np.asarray(self.samples, dtype=float))
+        self.samples = 0.5 * samples / (np.abs(samples).max() or 1)
+
+
+@dataclass
 class Picture:
     plots: Sequence[Plot]
     timeline: Timeline
@@ -178,5 +200,6 @@ class Picture:
     hints: dict[str, Hint] = field(default_factory=dict)
     notices: Sequence[str] = ()
     table: Table | None = None
+    sounds: Sequence[Sound] = ()
     progress: float = 1.0  # below 1 while more pictures of the same settings follow
     subject: str = ""  # what is shown; when it changes, zoom is dropped and playing starts again

@@ -66,7 +66,7 @@ def test_the_transport_bar_and_its_keys(visit):
     page.press("Play")
     expect(page.page.locator(".transport output")).not_to_have_text("sample 2,500 of 5,000")
     page.press("Restart").press("Pause")
-    assert float(page.page.get_by_label("Playhead").input_value()) < 500
+    assert float(page.page.get_by_label("Playhead", exact=True).input_value()) < 500
 
 
 def test_a_live_change_is_marked_and_leaves_the_past_alone(visit):

@@ -1,7 +1,7 @@
 """The settings of an experiment. A run is a pure function of them; the page's controls follow from them."""
 
 import functools
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import param
@@ -10,6 +10,7 @@ from eigenscope.estimator import Estimator
 
 SIGNAL, ALGORITHM, VIEW = "Signal", "Algorithm", "View"
 MAX_CHANGES = 400
+METHOD_COLOURS = 12
 
 Value = TypeVar("Value")
 
@@ -81,6 +82,22 @@ def several(
     return control(
         param.ListSelector(default=default, objects=captions, label=label, doc=doc), group, **traits
     )
+
+
+def method_colours(registry: Mapping[str, Any]) -> dict[str, str]:
+    """A method keeps the colour of its place in its registry, wherever it is drawn."""
+    return {name: f"m{index % METHOD_COLOURS}" for index, name in enumerate(registry)}
+
+
+def method_choice(registry: Mapping[str, type[Estimator]]) -> Any:
+    titles = {name: kind.title for name, kind in registry.items()}
+    return choice(titles, "Method", "The rule that runs. Its equation is shown below the plots.", ALGORITHM)
+
+
+def method_race(registry: Mapping[str, type[Estimator]], default: list[str]) -> Any:
+    titles = {name: kind.title for name, kind in registry.items()}
+    doc = "The rules that run, all on the same samples."
+    return several(titles, default, "Methods", doc, ALGORITHM, colours=method_colours(registry))
 
 
 def switch(default: bool, label: str, doc: str, group: str = SIGNAL, **traits: Any) -> Any:
@@ -155,7 +172,7 @@ class Settings(param.Parameterized):
         offered = {**self.values(), **overrides}
         return {name: offered[name] for name in kind.param.objects(False) if name in offered}
 
-    def unused_by(self, kinds: list[type[Estimator]]) -> dict[str, str]:
+    def unused_by(self, kinds: Sequence[type[Estimator]]) -> dict[str, str]:
         """Reasons for the controls that belong only to methods other than `kinds`."""
         users: dict[str, list[str]] = {}
         for kind in self.registry.values():

@@ -36,13 +36,13 @@ def recorded_steps(steps: int, every: int) -> Integers:
     return np.unique(np.append(np.arange(0, steps, every), steps))
 
 
-def in_batches(count: int, compute: Callable[[int], Result]) -> Iterator[list[Result]]:
-    """The results so far: after the first, every so often, and at the end."""
+def in_batches(count: int, compute: Callable[[int], Result], first: int = 1) -> Iterator[list[Result]]:
+    """The results so far: after the `first` few, every so often, and at the end."""
     results: list[Result] = []
     shown = -np.inf
     for index in range(count):
         results.append(compute(index))
-        if len(results) == count or time.perf_counter() - shown > BATCH_SECONDS:
+        if len(results) == count or (len(results) >= first and time.perf_counter() - shown > BATCH_SECONDS):
             yield results[:]
             shown = time.perf_counter()
 

@@ -1,6 +1,6 @@
 """Marks and words that several labs use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import contourpy
@@ -12,7 +12,7 @@ from eigenscope_app.experiments.trials import Summary
 from eigenscope_app.picture import Band, Image, Line, Mark
 
 SUBSCRIPTS = str.maketrans("0123456789-", "₀₁₂₃₄₅₆₇₈₉₋")
-METHOD_COLOURS, COMPONENT_COLOURS = 12, 6
+COMPONENT_COLOURS = 6
 
 
 def sub(number: int) -> str:
@@ -26,11 +26,6 @@ def signed(value: float, decimals: int = 0) -> str:
 
 def component_colour(index: int) -> str:
     return f"c{index % COMPONENT_COLOURS}"
-
-
-def method_colours(registry: Mapping[str, Any]) -> dict[str, str]:
-    """A method keeps the colour of its place in its registry, wherever it is drawn."""
-    return {name: f"m{index % METHOD_COLOURS}" for index, name in enumerate(registry)}
 
 
 def reconstruction_notice(kinds: Sequence[type[Estimator]]) -> list[str]:
@@ -58,7 +53,7 @@ def theory(steps: Array, values: Floats, colour: str = "theory", label: str = ""
     return Line(steps[corners], values[corners], colour=colour, dashed=True, width=1.25, label=label)
 
 
-def landscape(x: Floats, y: Floats, heights: Floats, levels: Floats) -> list[Mark]:
+def landscape(x: Floats, y: Floats, heights: Floats, levels: Floats, hatch: bool = True) -> list[Mark]:
     """Shading and contours of `heights`, which is (len(y), len(x)) with NaN where undefined."""
     generator = contourpy.contour_generator(x, y, heights, line_type="ChunkCombinedNan")
     lines = [points for ((points,),) in generator.multi_lines(levels) if points is not None]  # type: ignore[misc]
@@ -67,6 +62,6 @@ def landscape(x: Floats, y: Floats, heights: Floats, levels: Floats) -> list[Mar
     # Shading by contour number gives the valleys as much of the ramp as the walls.
     shade = np.interp(heights, levels, np.linspace(0, 1, len(levels)))
     return [
-        Image(shade, (x[0], x[-1], y[0], y[-1]), (0, 1)),
+        Image(shade, (x[0], x[-1], y[0], y[-1]), (0, 1), hatch=hatch),
         Line(contours[:, 0], contours[:, 1], colour="muted", width=1, alpha=0.35),
     ]

@@ -24,7 +24,7 @@ from eigenscope_app.page.packet import pack
 from eigenscope_app.picture import Picture
 
 STATIC = Path(__file__).parent / "static"
-SCRIPTS = ("dom", "packet", "marks", "plot", "transport", "controls", "line", "lab")
+SCRIPTS = ("dom", "packet", "marks", "plot", "transport", "controls", "line", "sounds", "lab")
 SLIDER_SYMBOLS = re.compile(r"\\(?:eta|beta|tau|mu|alpha)(?![a-zA-Z])|(?<![a-zA-Z\\])D(?![a-zA-Z])")
 
 # More threads than cores, so that short jobs pass long ones. Kernels release the GIL.

@@ -1,5 +1,7 @@
 """Covariances for minor component analysis, and samples that have them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.linalg import toeplitz
 
@@ -34,3 +36,17 @@ def gaussian_samples(covariance: Floats, samples: int = 5000, seed: int = 0) -> 
     """(samples, n): independent draws with this covariance."""
     draws = np.random.default_rng([seed, 1]).standard_normal((samples, len(covariance)))
     return draws @ np.linalg.cholesky(covariance).T
+
+
+def with_spectrum(eigenvalues: Sequence[float]) -> Floats:
+    """A covariance with these eigenvalues, on axes that depend only on how many there are."""
+    axes = np.linalg.qr(np.random.default_rng(0).standard_normal((len(eigenvalues),) * 2))[0]
+    return axes * np.sort(eigenvalues) @ axes.T
+
+
+def turned(vectors: Floats, plane: Floats, angles: Floats) -> Floats:
+    """Each of (m, ..., n) vectors rotated by its one of m angles, in the plane of two orthonormal rows."""
+    inside = vectors @ plane.T
+    position = inside[..., 0] + 1j * inside[..., 1]
+    move = position * (np.exp(1j * angles) - 1).reshape(-1, *[1] * (position.ndim - 1))
+    return vectors + np.stack([move.real, move.imag], axis=-1) @ plane

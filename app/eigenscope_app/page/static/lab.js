@@ -5,6 +5,7 @@ import { ServerLine } from "./line.js"
 import { makePalette } from "./marks.js"
 import { unpack } from "./packet.js"
 import { Card } from "./plot.js"
+import { Sounds } from "./sounds.js"
 import { Transport } from "./transport.js"
 
 const MODES = [
@@ -22,6 +23,7 @@ class Frame {
     this.transport = new Transport((time, read) => this.follow(time, read))
     this.controls = new Controls((name, value) => this.set(name, value))
     this.cards = model.get_child("figures").map((element, i) => new Card(element, model.figures[i], (click) => this.line.ask({ click })))
+    this.sounds = new Sounds()
     this.modes = h("div.segments", { role: "group", ariaLabel: "What a slider does" })
     this.views = h("div.segments", { role: "group", ariaLabel: "View" })
     this.presets = h("select", { ariaLabel: "Presets", onchange: () => this.line.ask({ preset: this.presets.value }) })
@@ -33,7 +35,7 @@ class Frame {
     const reset = h("button", { onclick: () => this.line.ask({ preset: "" }) }, "Reset")
     this.element = h("div.frame", {},
       h("aside.side", {}, h("div.head", {}, this.presets, reset, this.modes), this.controls.element),
-      h("div.show", {}, h("div.top", {}, this.sentence, this.views), this.notices, this.plots, this.table,
+      h("div.show", {}, h("div.top", {}, this.sentence, this.views), this.notices, this.plots, this.table, this.sounds.element,
         h("div.card.bar", {}, this.progress, this.transport.element, h("div.equation", {}, model.get_child("equation")))))
     this.setMode("rerun")
   }
@@ -65,10 +67,11 @@ class Frame {
 
   receive(packet) {
     const { picture, controls, presets } = packet
-    const fresh = picture && (picture.subject !== this.picture?.subject || packet.restarts !== this.restarts)
+    const view = controls.find(({ name }) => name === "view")
+    const subject = JSON.stringify([picture?.subject, view?.value, packet.restarts])
+    const fresh = subject !== this.subject
     this.changes = packet.changes
     this.line.answered(packet.number)
-    const view = controls.find(({ name }) => name === "view")
     this.views.hidden = !view
     if (view) fillSegments(this.views, view.options, view.value, (value) => this.line.ask({ set: { view: value } }))
     refill(this.presets, presets, () => [h("option", { hidden: true }, "Presets…"), ...presets.map((name) => h("option", {}, name))])
@@ -81,7 +84,7 @@ class Frame {
     this.progress.hidden = !(picture?.progress < 1)
     this.isFailed = !picture
     if (picture) {
-      Object.assign(this, { picture, restarts: packet.restarts })
+      Object.assign(this, { picture, subject })
       this.progress.style.width = `${100 * picture.progress}%`
       this.transport.setTimeline(picture.timeline, packet.changes)
       this.draw(fresh)
@@ -96,6 +99,7 @@ class Frame {
     this.plots.style.gridTemplate = `${tracks(rows)} / ${tracks(columns)}`
     this.palette ??= makePalette(this.element)
     this.cards.forEach((card, i) => card.show(plots[i], timeline, this.palette, fresh))
+    this.sounds.show(this.picture.sounds)
     this.table.hidden = !table
     refill(this.table, table, () => (table ? [buildTable(table)] : []))
     this.transport.seek(this.transport.time)
@@ -164,6 +168,7 @@ export function render({ model }) {
     themeWatcher.disconnect()
     document.removeEventListener("keydown", onKey)
     frame.transport.setPlaying(false)
+    frame.sounds.stop()
   })
   frame.line.ask({})
   return frame.element

@@ -140,7 +140,7 @@ const PAINTERS = {
     const sheet = Object.assign(document.createElement("canvas"), { width: columns, height: rows })
     sheet.getContext("2d").putImageData(pixels, 0, 0)
     const [left, right, bottom, top] = mark.extent.map((edge, i) => (i < 2 ? pen.x(edge) : pen.y(edge)))
-    if (levels.includes(UNDEFINED_LEVEL)) hatch(pen, left, right, top, bottom)
+    if (mark.hatch && levels.includes(UNDEFINED_LEVEL)) hatch(pen, left, right, top, bottom)
     context.imageSmoothingEnabled = mark.smooth
     context.drawImage(sheet, left, top, right - left, bottom - top)
   },

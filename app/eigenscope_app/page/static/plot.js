@@ -100,7 +100,7 @@ export class Card {
     })
     this.figure[`${side}_range`].setv({ start: low, end: high }, LOCAL)
     this.figure.setv({ [`${side}_scale`]: log ? new Models.LogScale() : new Models.LinearScale() }, LOCAL)
-    axis.setv({ axis_label: label || null, ticker, formatter, major_label_overrides: new Map(named ?? []) }, LOCAL)
+    axis.setv({ axis_label: label || null, axis_line_alpha: named?.length === 0 ? 0 : 1, ticker, formatter, major_label_overrides: new Map(named ?? []) }, LOCAL)
     this.figure.center[side === "x" ? 0 : 1].setv({ ticker, visible: !named }, LOCAL)
     Object.assign(this, { fitted: null, awaited: true }).applied[side] = signature
     // Bokeh builds labels asynchronously, and does not repaint when they arrive.

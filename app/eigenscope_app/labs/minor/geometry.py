@@ -1,0 +1,141 @@
+"""The weights in two or three dimensions, beside the same run with equal weights.
+
+Everything is in the coordinates of the eigenvectors, smallest eigenvalue first.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from eigenscope import Status, WeightedMoller, scores
+from eigenscope.arrays import Floats, Integers
+from eigenscope_app.experiments.minor.run import learn, segments_of
+from eigenscope_app.experiments.minor.settings import MinorSettings
+from eigenscope_app.labs.drawing import component_colour, landscape, sub
+from eigenscope_app.labs.minor.verdict import failure, limit_hints, step_limit
+from eigenscope_app.picture import Axis, Dots, Line, Mark, Picture, Plot, Rule, Text, Timeline
+
+TURN = np.linspace(0, 2 * np.pi, 91)
+CIRCLE = np.c_[np.cos(TURN), np.sin(TURN)]
+PROJECTIONS = {
+    2: np.array([[0.82, 0.57], [-0.57, 0.82]]),
+    3: np.array([[0.91, -0.42, 0], [0.19, 0.41, 0.89]]),
+}
+CLOUD_POINTS = 400
+
+# Unit directions (m, r, n) at each step, and how to draw them.
+Walker = tuple[Integers, Floats, bool]
+
+
+def _start(settings: MinorSettings) -> Floats:
+    x, y = settings.start_x, settings.start_y
+    first = np.array([x or 1e-3, y, np.sqrt(max(0, 1 - x * x - y * y))][: int(settings.space)])
+    if len(first) == 3:
+        second = np.cross(first, [0.8, 0.25, -0.55])
+        return np.array([first / np.linalg.norm(first), second / np.linalg.norm(second)])
+    return first[None] / np.linalg.norm(first)
+
+
+def _walk(settings: MinorSettings, equal: bool) -> tuple[Walker, Status]:
+    segments = segments_of(settings)
+    axes = segments[-1][2].eigenpairs[1]
+    fixed = {"weights": (1.0,) * settings.size} if equal else {}
+    initial = _start(settings) @ axes / np.sqrt(fixed.get("weights", settings.weights))[:, None]
+    model, _ = learn(segments, "weighted-moller", settings.seed, record_every=1, initial=initial, **fixed)
+    W = model.path_.weights @ axes.T
+    return (model.path_.steps, W / scores.norm(W)[..., None], equal), model.status_
+
+
+def draw(settings: MinorSettings) -> Iterator[Picture]:
+    scene, limit = segments_of(settings)[-1][2], step_limit(settings)
+    values, axes = scene.eigenpairs
+    walker, status = _walk(settings, equal=False)
+    walkers = [_walk(settings, equal=True)[0], walker] if len(values) == 3 else [walker]
+    cloud = scene.samples(settings.seed)[:CLOUD_POINTS] @ axes.T
+    cause = failure(status, settings, limit)
+    yield Picture(
+        [_space(values, cloud, walkers), _landscape(values, walkers), _valley(values, walkers)],
+        Timeline(scene.steps, seconds=18),
+        cause or _lesson(settings),
+        tone="bad" if cause else "neutral",
+        equation=WeightedMoller.equation,
+        rows=(2.1, 1),
+        hints=limit_hints(limit),
+    )
+
+
+def _lesson(settings: MinorSettings) -> str:
+    if settings.size == 1:
+        return "w rolls down the Rayleigh quotient to the short axis of the cloud."
+    if settings.d1 == settings.d2:
+        return "With equal weights both vectors reach the minor plane and stop: any right-angled pair in it is a solution."
+    return "Equal weights (grey) stop anywhere in the minor plane. Unequal weights go on turning, onto u₁ and u₂."
+
+
+def _columns(walkers: list[Walker]) -> Iterator[tuple[Integers, Floats, dict]]:
+    for steps, W, equal in walkers:
+        for j in range(W.shape[1]):
+            label = ("D = I" if j == 0 else "") if equal else f"w{sub(j + 1)}"
+            yield steps, W[:, j], {"colour": "muted" if equal else component_colour(j), "label": label}
+
+
+def _space(values: Floats, cloud: Floats, walkers: list[Walker]) -> Plot:
+    n = len(values)
+    project, scale = PROJECTIONS[n].T, 0.68 / np.sqrt(values[-1])
+    marks: list[Mark] = [Dots(*(scale * cloud @ project).T, size=1.2, colour="muted", alpha=0.5)]
+    # The outline of the 2σ ellipsoid is the 2σ ellipse of the projected covariance.
+    outline = 2 * scale * CIRCLE @ np.linalg.cholesky(project.T * values @ project).T
+    marks.append(Line(*outline.T, width=1.25, label="2σ"))
+    if n == 3:
+        marks.append(Line(*(CIRCLE @ project[:2]).T, colour="c2", width=1.25, label="minor plane"))
+    for i, axis in enumerate(project):
+        marks.append(Line(*np.outer([-1.2, 1.2], axis).T, colour="theory", dashed=True, width=1))
+        beyond = 1.2 * axis + 0.12 * axis / np.linalg.norm(axis)
+        marks.append(Text(beyond[0], beyond[1], f"u{sub(i + 1)}"))
+    for steps, w, style in _columns(walkers):
+        x, y = (np.outer(tip, [0, 1]) for tip in (w @ project).T)
+        marks.append(Line(x, y, frames=steps, blend=True, arrow=True, width=2.5, **style))
+    return Plot("The data", Axis("", -1.4, 1.4, ticks=[]), Axis("", -1.4, 1.4, ticks=[]), marks, square=True)
+
+
+def _landscape(values: Floats, walkers: list[Walker]) -> Plot:
+    grid = np.linspace(-1, 1, 150)
+    x, y = np.meshgrid(grid, grid)
+    squares = np.stack([x * x, y * y, 1 - x * x - y * y][: len(values)], axis=-1)
+    heights = np.where(x * x + y * y <= 1, squares @ values / squares.sum(axis=-1), np.nan)
+    marks = landscape(grid, grid, heights, np.geomspace(values[0], values[-1] * (1 + 1e-9), 9), hatch=False)
+    marks += [Line(*CIRCLE.T, colour="c2", width=1.25), Dots([-1, 1], [0, 0], shape="star", size=7)]
+    marks += [
+        Line(w[:, 0], w[:, 1], time=steps, colour=style["colour"]) for steps, w, style in _columns(walkers)
+    ]
+    return Plot(
+        "Rayleigh quotient: click to start w₁",
+        Axis("along u₁", -1.12, 1.12),
+        Axis("along u₂", -1.12, 1.12),
+        marks,
+        help="Deeper blue is lower. In three dimensions this is the unit sphere seen down u₃; its rim is the minor plane.",
+        square=True,
+        click="start",
+    )
+
+
+def _valley(values: Floats, walkers: list[Walker]) -> Plot:
+    def height(degrees: Floats) -> Floats:
+        return values[0] + (values[1] - values[0]) * np.sin(np.radians(degrees)) ** 2
+
+    around = np.linspace(-45, 135, 91)
+    marks: list[Mark] = [
+        Rule(x=0, colour="theory"),
+        Rule(x=90, colour="theory"),
+        Line(around, height(around), colour="c2"),
+    ]
+    for steps, w, style in _columns(walkers):
+        angle = (np.degrees(np.arctan2(w[:, 1:2], w[:, :1])) + 45) % 180 - 45
+        marks.append(Dots(angle, height(angle), frames=steps, size=6, colour=style["colour"]))
+    ticks = [(-45, "−45°"), (0, "u₁"), (45, "45°"), (90, "u₂"), (135, "135°")]
+    title = "Along the rim" + (
+        ": a right-angled pair always has the same total height" if len(values) == 3 else ""
+    )
+    return Plot(
+        title, Axis("direction", -45, 135, ticks=ticks), Axis.around("quotient", values[:2]), marks, columns=2
+    )

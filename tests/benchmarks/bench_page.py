@@ -1,0 +1,125 @@
+"""Sliders and playback in a real browser. A repaint ends with the first frame after the new picture is painted."""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+from playwright.sync_api import sync_playwright
+
+from driving import LabPage, launch, running_server
+from eigenscope_app.labs import LABS
+
+BASELINES = {"minor": ("eta", 0.012, 0.02), "extraction": ("snr", 10, 30), "ecg": ("lag", 400, 480)}
+NEXT_FRAME = "await new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+SLIDE = f"""async (track, positions) => {{
+    const times = []
+    for (const position of positions) {{
+        const [start, before] = [performance.now(), track.held]
+        const shown = new Promise(done => document.addEventListener("eigenscope:shown", done, {{once: true}}))
+        track.value = position
+        track.dispatchEvent(new Event("input"))
+        if (track.held === before) continue
+        await shown
+        {NEXT_FRAME}
+        times.push(performance.now() - start)
+    }}
+    return times
+}}"""
+SLIDE_BASELINE = """async values => {
+    const models = [...Bokeh.documents[0].all_models]
+    const slider = models.find(model => model.type === "Slider")
+    const plots = models.filter(model => model.type === "Figure").map(model => Bokeh.index.find_one(model))
+    const times = []
+    for (const value of values) {
+        let last = null
+        const note = () => requestAnimationFrame(() => setTimeout(() => last = performance.now()))
+        plots.forEach(plot => plot.repainted.connect(note))
+        const start = performance.now()
+        slider.value = value
+        while (last === null || performance.now() - last < 300) await new Promise(done => setTimeout(done, 50))
+        plots.forEach(plot => plot.repainted.disconnect(note))
+        times.push(last - start)
+    }
+    return times
+}"""
+COUNT_FRAMES = """async seconds => {
+    const start = performance.now()
+    let frames = 0
+    for (; performance.now() - start < 1000 * seconds; frames++) await new Promise(requestAnimationFrame)
+    return 1000 * frames / (performance.now() - start)
+}"""
+
+
+def time_slider(page, name):
+    track = page.control(name).locator("[type=range]")
+    middle = float(track.input_value())
+    reach = 250 if name in ("n", "r", "tau", "sources") else 80
+    positions = np.clip(middle + reach * np.sin(np.arange(1, 31) * 1.7), 0, 1000).round().tolist()
+    times = track.evaluate(SLIDE, positions)[1:]
+    page.press("Reset").seek(0.6)
+    return times
+
+
+def time_baseline(browser, address, lab):
+    name, low, high = BASELINES[lab]
+    page = LabPage(browser, f"{address}/?lab={lab}&slider={name}", guarded=False)
+    page.page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
+    times = page.page.evaluate(SLIDE_BASELINE, np.linspace(low, high, 12).tolist())[2:]
+    page.context.close()
+    return np.median(times)
+
+
+def playback(page, server):
+    page.press("Restart")
+    process = psutil.Process(server.pid)
+    process.cpu_percent()
+    return page.page.evaluate(COUNT_FRAMES, 4), process.cpu_percent()
+
+
+def many_trials(page):
+    page.type("trials", 2)
+    field = page.control("trials").locator("[type=text]")
+    field.fill("100")
+    return field.evaluate("""field => new Promise(done => {
+        const [start, times] = [performance.now(), []]
+        document.addEventListener("eigenscope:shown", ({detail}) => {
+            times.push(performance.now() - start)
+            if (detail.settled) done([times[0], times.at(-1)])
+        })
+        field.dispatchEvent(new Event("change"))
+    })""")
+
+
+def main():
+    baseline_command = (sys.executable, str(Path(__file__).with_name("pipe_page.py")))
+    with (
+        sync_playwright() as playwright,
+        running_server() as server,
+        running_server(command=baseline_command) as usual,
+    ):
+        browser = launch(playwright)
+        for lab in LABS:
+            page = LabPage(browser, f"{server.address}/{lab}", guarded=False).settle()
+            time.sleep(2)
+            frames, busy = playback(page, server)
+            print(f"/{lab}: {frames:.0f} frames a second, server at {busy:.0f} % of a core")
+            controls = page.seek(0.6).page.locator(".control.slider:not(.off):visible")
+            medians = {}
+            for name in controls.evaluate_all("all => all.map(control => control.dataset.name)"):
+                times = time_slider(page, name)
+                medians[name] = np.median(times)
+                print(
+                    f"  {name:<14} median {medians[name]:4.0f} ms, 95th percentile {np.percentile(times, 95):4.0f} ms"
+                )
+            if lab == "minor":
+                print(
+                    "  100 trials: the first after {:.0f} ms, all after {:.0f} ms".format(*many_trials(page))
+                )
+            page.context.close()
+            if lab in BASELINES:
+                name, slow = BASELINES[lab][0], time_baseline(browser, usual.address, lab)
+                print(
+                    f"  {name} on DynamicMap and Pipe: median {slow:.0f} ms, {slow / medians[name]:.1f} times ours"
+                )

@@ -1,0 +1,30 @@
+from playwright.sync_api import expect
+
+
+def test_a_race_fills_in_its_table_over_many_trials(visit):
+    page = visit("/minor").press("Race").press("Oja").type("trials", 30)
+    rows = page.page.locator(".table tr")
+    expect(rows).to_have_count(7)
+    expect(rows.filter(has_text="Inverse iteration")).to_contain_text("of 30")
+    assert "Oja" in page.page.locator(".notices").inner_text()
+
+
+def test_long_work_is_dropped_when_the_settings_change(visit):
+    page = visit("/minor").press("Race").type("steps", 100_000)
+    field = page.control("trials").locator("[type=text]")
+    field.fill("500")
+    field.press("Enter")
+    expect(page.page.get_by_role("progressbar")).to_be_attached()
+    page.type("trials", 1)
+    expect(page.page.locator(".table")).not_to_contain_text("of 2")
+
+
+def test_clicks_set_the_sliders_and_every_view_paints(visit):
+    page = visit("/minor").press("Map").click_plot(0, 0.4, 0.2)
+    assert page.value("eta") < 0.02
+    assert page.value("d1") > 5
+    page.press("Reset").press("Geometry").click_plot(1, 0.45, 0.6)
+    assert page.value("start_x") < 0
+    assert page.value("start_y") < 0
+    for view in ("Geometry", "Fit", "Spectrum", "Curves"):
+        assert all(painted > 200 for painted, _ in page.press(view).seek(0.5).paintings())

@@ -1,0 +1,64 @@
+"""Drives a lab through random settings, without a browser."""
+
+import numpy as np
+import param
+
+from eigenscope_app.lab import Visit
+from eigenscope_app.page.controls import describe
+from eigenscope_app.page.packet import pack
+from eigenscope_app.picture import Dots, Image, Line
+
+
+def random_value(parameter, rng):
+    if isinstance(parameter, param.Number):
+        low, high = parameter.get_soft_bounds()
+        return float(rng.choice([low, high, rng.uniform(low, high)]))
+    if isinstance(parameter, param.ListSelector):
+        return [option for option in parameter.objects if rng.random() < 0.3] or parameter.default
+    if isinstance(parameter, param.Selector):
+        return list(parameter.objects)[rng.integers(len(parameter.objects))]
+    return bool(rng.integers(2)) if isinstance(parameter, param.Boolean) else parameter.default
+
+
+def check(picture, lab):
+    assert picture.sentence
+    assert "nan" not in picture.sentence.lower().split(), picture.sentence
+    assert 0 < len(picture.plots) <= lab.plots
+    for plot in picture.plots:
+        for axis in (plot.x, plot.y):
+            assert np.isfinite([axis.low, axis.high]).all(), plot.title
+            assert (0 if axis.log else -np.inf) < axis.low < axis.high, plot.title
+        drawn = [mark for mark in plot.marks if isinstance(mark, Line | Dots | Image)]
+        assert any(isinstance(mark, Image) or np.isfinite(mark.y).any() for mark in drawn), plot.title
+    pack(picture)
+
+
+def stir(lab, seed, rounds, **fixed):
+    """Each round moves a few of the controls on offer, some of them live. Returns the refusals."""
+    rng, refusals = np.random.default_rng(seed), []
+    for _ in range(rounds):
+        visit = Visit(lab, lab.settings(**fixed))
+        for _ in range(rng.integers(1, 7)):
+            offered = [
+                spec["name"]
+                for spec in describe(visit.settings)
+                if not spec["reason"] and spec["name"] not in fixed
+            ]
+            name = offered[rng.integers(len(offered))]
+            value = random_value(visit.settings.controls()[name], rng)
+            visit.apply(
+                {"set": {name: value}, "at": int(rng.integers(1, 90)) if rng.random() < 0.25 else None}
+            )
+        changed = {
+            name: value
+            for name, value in visit.settings.values().items()
+            if value != lab.settings.param[name].default
+        }
+        try:
+            check(next(lab.draw(visit.settings, 0.0)), lab)
+        except ValueError as error:
+            refusals.append(str(error))
+        except BaseException as error:
+            error.add_note(f"{changed} {visit.settings.changes}")
+            raise
+    return refusals
