@@ -101,6 +101,11 @@ class BatchSeparator(Separator):
     path_: Path | None
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
+        self.fit_quietly(X)._warn()
+        return self
+
+    def fit_quietly(self, X: ArrayLike) -> Self:
+        """`fit` with no warning, for a caller that reads `status_` and `notices_` itself."""
         recorder = Recorder(self.record)
         samples = self._samples(X)
         check_recording(samples)
@@ -119,7 +124,6 @@ class BatchSeparator(Separator):
         W = canonical(solution.rotation, whitening)
         self._adopt(W, whitening, replace(solution.status, identifiable=not solution.doubt), notices)
         self.path_ = recorder.path(W, whitening.matrix, solution.stack)
-        self._warn()
         return self
 
     def _solve(self, samples: Array, usable: Mask, whitening: Whitening, recorder: Recorder) -> Solution:

@@ -1,12 +1,15 @@
 """FastICA for real and complex sources, circular or not."""
 
+from typing import Any
+
 import numpy as np
 import param
 
 from eigenscope.arrays import Array, Mask
+from eigenscope.checks import as_samples
 from eigenscope.ica import parameters
 from eigenscope.ica.base import BatchSeparator, Solution
-from eigenscope.ica.fixed_point import Rule, deflation, random_unitary, symmetric
+from eigenscope.ica.fixed_point import Rule, deflation, nearest_unitary, random_unitary, symmetric
 from eigenscope.ica.identifiability import GAUSSIAN_OUTPUTS, at_most_one_gaussian
 from eigenscope.ica.path import Recorder
 from eigenscope.ica.whitening import Whitening, select
@@ -39,12 +42,29 @@ class FastICA(BatchSeparator):
     max_iter = parameters.max_iter(500, "The most iterations to take; by deflation, for each output.")
     tol = parameters.tol(1e-3)
     seed = parameters.seed()
+    start: Any = param.Parameter(
+        None,
+        precedence=-1,
+        label="Start",
+        doc="A (k, k) rotation of the whitened signals to start from. By default it is random.",
+        metadata={"live": False},
+    )
 
     def _solve(self, samples: Array, usable: Mask, whitening: Whitening, recorder: Recorder) -> Solution:
         blocks = whitening.blocks(select(samples, usable))
-        start = random_unitary(len(whitening.matrix), np.iscomplexobj(samples), self.seed)
+        start = self._start(len(whitening.matrix), np.iscomplexobj(samples))
         recorder(start)
         scheme = symmetric if self.algorithm == "symmetric" else deflation
         rule = Rule(blocks, self.contrast, self.as_printed)
         W, status = scheme(rule, start, self.max_iter, self.tol, recorder)
         return Solution(W, status, None if at_most_one_gaussian(W, blocks) else GAUSSIAN_OUTPUTS)
+
+    def _start(self, size: int, is_complex: bool) -> Array:
+        if self.start is None:
+            return random_unitary(size, is_complex, self.seed)
+        start = as_samples(self.start, method="FastICA's start", allow_complex=is_complex)
+        if start.shape != (size, size) or not np.isfinite(start).all():
+            raise ValueError(
+                f"There are {size} components, so start must be a finite {size} x {size} matrix."
+            )
+        return nearest_unitary(start.astype(complex if is_complex else float))

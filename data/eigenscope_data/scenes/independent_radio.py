@@ -45,5 +45,5 @@ def antenna_array(
         tuple(kinds),
         frozenset({Statistic.NON_GAUSSIANITY}),
         "Symbols are white and steady in power, but take only a few values. BPSK is not circular, "
-        "which the printed FastICA rule cannot handle.",
+        "and the printed FastICA rule cannot part two such sources.",
     )

@@ -1,0 +1,98 @@
+"""What is to be separated: a scene with known truth, or the visitor's recording."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from eigenscope.arrays import Array, Integers
+from eigenscope_app.experiments.ica.settings import IcaSettings
+from eigenscope_app.experiments.trials import trial_seed
+from eigenscope_data.scenes import independent, sounds
+from eigenscope_data.scenes.independent import Scene
+from eigenscope_data.scenes.independent_radio import antenna_array
+
+MOVING_SAMPLES, SOUND_SAMPLES = 10_000, 3 * sounds.RATE
+MOST_TRAINING_VALUES, STRETCHES = 1_000_000, 12
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    samples: Array  # (samples, channels), NaN in gaps
+    channels: list[str]
+    rate: float | None
+    scene: Scene | None  # the truth, which only scores and orders the outputs
+
+    @property
+    def is_complex(self) -> bool:
+        return np.iscomplexobj(self.samples)
+
+    @cached_property
+    def training(self) -> Array:
+        """What a method learns from: everything, or whole stretches from all over a long recording."""
+        count, channels = self.samples.shape
+        length = MOST_TRAINING_VALUES // channels // STRETCHES
+        if count <= length * STRETCHES:
+            return self.samples
+        complete = self._complete
+        if len(complete) <= length * STRETCHES:
+            return self.samples[complete] if len(complete) else self.samples
+        starts = np.linspace(0, len(complete) - length, STRETCHES).astype(int)
+        return self.samples[complete[np.add.outer(starts, np.arange(length)).ravel()]]
+
+    @property
+    def notices(self) -> list[str]:
+        if self.training is self.samples:
+            return []
+        return [
+            f"Learnt from {len(self.training):,} of the {len(self.samples):,} samples, spread over the recording."
+        ]
+
+    def spread(self, count: int) -> Integers:
+        """Up to `count` samples outside the gaps, at uneven steps that no periodic source can lock to."""
+        shares = np.arange(count) * (5**0.5 - 1) / 2 % 1
+        return self._complete[np.unique((shares * len(self._complete)).astype(int))]
+
+    @cached_property
+    def _complete(self) -> Integers:
+        return np.flatnonzero(np.isfinite(self.samples).all(axis=1))
+
+
+def problem_of(settings: IcaSettings, trial: int = 0) -> Problem:
+    return settings.memo("ica problem", (settings.problem_key(), trial), lambda: _problem(settings, trial))
+
+
+def _problem(settings: IcaSettings, trial: int) -> Problem:
+    if recording := settings.recording:
+        recording.require_several_channels()
+        return Problem(recording.samples, recording.channels, recording.rate, None)
+    scene = _scene(settings, trial_seed(settings.seed, trial))
+    return Problem(
+        scene.samples, [f"sensor {i + 1}" for i in range(scene.samples.shape[1])], scene.rate, scene
+    )
+
+
+def _scene(settings: IcaSettings, seed: int) -> Scene:
+    n = settings.size
+    common: dict[str, Any] = {"sensors": n + settings.extra_sensors, "snr": settings.snr, "seed": seed}
+    sized = {**common, "samples": settings.samples}
+    match settings.scene_name:
+        case "waves":
+            return independent.waveforms(list(independent.WAVEFORMS)[:n], **sized)
+        case "white":
+            return independent.white_sources((["uniform", "laplace"] * 2)[:n], **sized)
+        case "gaussian":
+            return independent.white_sources(["gaussian"] * n, **sized)
+        case "radio":
+            return antenna_array(["QPSK", "16-QAM", "BPSK", "BPSK"][:n], spacing=settings.spacing, **sized)
+        case "ar":
+            coefficients = (settings.spread * np.linspace(1, -1, n)).round(2) + 0.0
+            return independent.gaussian_ar(coefficients.tolist(), **sized)
+        case "power":
+            return independent.changing_power(n, depth=settings.depth, **sized)
+        case "moving":
+            kinds = ["uniform"] * n
+            return independent.moving_mixture(kinds, speed=settings.speed, samples=MOVING_SAMPLES, **common)
+        case _:
+            return sounds.sounds(list(sounds.PHRASES)[:n], samples=SOUND_SAMPLES, **common)

@@ -1,0 +1,60 @@
+"""The contrast over all rotations of two whitened signals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenscope.arrays import Array, Floats
+from eigenscope.ica import Whitening, contrast_landscape, whiten
+from eigenscope_app.experiments.ica.problem import Problem, problem_of
+from eigenscope_app.experiments.ica.run import require_two
+from eigenscope_app.experiments.ica.settings import IcaSettings
+
+MOST_SAMPLES = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Landscape:
+    problem: Problem
+    whitening: Whitening
+    angles: Floats  # degrees
+    phases: Floats  # degrees; only 0 for real signals
+    heights: Floats  # (phases, angles, outputs)
+
+    @property
+    def total(self) -> Floats:
+        return self.heights.sum(axis=-1)
+
+    def height_at(self, angle: Floats, phase: Floats) -> Floats:
+        rows = np.abs(np.subtract.outer(phase, self.phases)).argmin(axis=-1)
+        return np.array(
+            [np.interp(a, self.angles, self.total[row]) for a, row in zip(angle, rows, strict=True)]
+        )
+
+
+def landscape_of(settings: IcaSettings) -> Landscape:
+    key = (settings.problem_key(), settings.contrast)
+    return settings.memo("ica landscape", key, lambda: _survey(problem_of(settings), settings.contrast))
+
+
+def _survey(problem: Problem, contrast: str) -> Landscape:
+    whitening = whiten(problem.training, 2)
+    require_two(len(whitening.matrix))
+    most = MOST_SAMPLES // 8 if problem.is_complex else MOST_SAMPLES
+    pair = whitening.transform(problem.samples[problem.spread(most) if len(problem.samples) > most else ...])
+    quarter = np.linspace(-90, 0, 15 if problem.is_complex else 45, endpoint=False)
+    phases = np.linspace(-90, 90, 25) if problem.is_complex else np.zeros(1)
+    # Radio symbols have light tails, but "auto" might not see them in every slice.
+    contrast = "kurtosis" if problem.is_complex and contrast == "auto" else contrast
+    part = np.array([contrast_landscape(pair, np.radians(quarter), contrast, p) for p in np.radians(phases)])
+    # A quarter turn only swaps the outputs.
+    heights = np.concatenate([part, part[..., ::-1], part[:, :1]], axis=1)
+    return Landscape(problem, whitening, np.r_[quarter, quarter + 90, 90], phases, heights)
+
+
+def coordinates(rows: Array) -> tuple[Floats, Floats]:
+    """The angle and phase, each within ±90°, of (..., 2) rows proportional to (cos θ, sin θ e^{iφ})."""
+    cross = rows[..., 1] * rows[..., 0].conj()
+    side = np.where(cross.real < 0, -1, 1)
+    angle = side * np.arctan2(np.abs(rows[..., 1]), np.abs(rows[..., 0]))
+    return np.degrees(angle), np.degrees(np.angle(side * cross))

@@ -1,0 +1,77 @@
+"""What the views of one separation share: the picture around the plots, the score, and the sounds."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from eigenscope.arrays import Array
+from eigenscope.ica import METHODS
+from eigenscope_app.experiments.ica.problem import Problem
+from eigenscope_app.experiments.ica.run import Separation
+from eigenscope_app.experiments.ica.settings import IcaSettings
+from eigenscope_app.experiments.settings import method_colours
+from eigenscope_app.labs.ica import verdict
+from eigenscope_app.picture import Axis, Dots, Line, Mark, Picture, Plot, Rule, Sound, Timeline
+
+COLOURS = method_colours(METHODS)
+FLOOR = 1e-4
+AUDIBLE_RATES, MOST_SOUNDS, MOST_SOUND_SAMPLES = (3000, 96_000), 4, 100_000
+
+
+def picture(settings: IcaSettings, run: Separation, plots: Sequence[Plot], **options: Any) -> Picture:
+    sentence, tone = verdict.verdict(settings, run)
+    usual = {
+        "timeline": Timeline(run.steps, verdict.step_word(settings, run.name), min(2 + run.steps, 12)),
+        "sentence": sentence,
+        "tone": tone,
+        "equation": verdict.equation(settings, run.name),
+        "hints": verdict.hints(settings),
+        "notices": verdict.notices(run),
+        "subject": verdict.subject(settings),
+    }
+    if is_audible(run.problem) and "sounds" not in options:
+        heard = slice(MOST_SOUND_SAMPLES)
+        usual["sounds"] = sounds(run.problem, Mixture=run.problem.samples[heard], Output=run.outputs(heard))
+    return Picture(plots, **{**usual, **options})  # type: ignore[arg-type]
+
+
+def is_audible(problem: Problem) -> bool:
+    return AUDIBLE_RATES[0] <= (problem.rate or 0) <= AUDIBLE_RATES[1]
+
+
+def sounds(problem: Problem, **groups: Array) -> list[Sound]:
+    return [
+        Sound(f"{kind} {index + 1}", signal, problem.rate or 0)
+        for kind, signals in groups.items()
+        for index, signal in enumerate(signals.T[:MOST_SOUNDS])
+    ]
+
+
+def step_axis(label: str, steps: int) -> Axis:
+    """Whole numbers only."""
+    ticks = [(step, str(step)) for step in range(steps + 1)] if steps < 6 else None
+    return Axis(label, -0.03 * steps, 1.03 * steps, ticks=ticks)
+
+
+def error_plot(
+    problem: Problem, across: Axis, marks: Sequence[Mark], title: str = "", **options: Any
+) -> Plot:
+    up = Axis("Amari index", 0.7 * FLOOR, 1.5, log=True)
+    if problem.scene:
+        goal = Rule(y=verdict.SEPARATED, text="separated", colour="theory")
+        doc = "The Amari index is 0 when each output holds one source, and 1 when it holds all equally."
+        return Plot(title or "Distance to the true sources", across, up, [goal, *marks], help=doc, **options)
+    doc = "A recording has no known sources, so each step is compared with the method's own last."
+    return Plot(title or "Distance to the final solution", across, up, marks, help=doc, **options)
+
+
+def stepped(values: Array, colour: str, label: str) -> list[Mark]:
+    steps, shown = np.arange(len(values)), values.clip(FLOOR)
+    line = Line(steps, shown, time=steps, colour=colour, label=label, readout=4)
+    return [line, Dots(steps, shown, time=steps, colour=colour, size=3 if len(steps) < 30 else 1)]
+
+
+def progress_plot(settings: IcaSettings, run: Separation, **options: Any) -> Plot:
+    across = step_axis(verdict.step_word(settings, run.name), run.steps)
+    return error_plot(run.problem, across, stepped(run.errors, COLOURS[run.name], run.model.title), **options)
