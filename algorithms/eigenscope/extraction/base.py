@@ -1,13 +1,16 @@
 """What the extraction rules share: the lag, the two covariances, and the results."""
 
 import math
+import time
+from typing import ClassVar
 
 import numpy as np
 import param
 
 from eigenscope.arrays import Floats
 from eigenscope.extraction.pencil import generalized_eigenpairs
-from eigenscope.rank import canonical_signs
+from eigenscope.extraction.sums import symmetric
+from eigenscope.rank import Span, canonical_signs
 from eigenscope.streaming import StreamingEstimator
 
 SOLVED_COSINE = 0.99
@@ -16,16 +19,33 @@ TIE_ERRORS = 7
 
 
 class ExtractionRule(StreamingEstimator):
-    """Finds the combination of channels that is most like itself τ samples earlier."""
+    """Finds the combination of channels that is most like itself τ samples earlier.
+
+    A subclass supplies `_learn`, and `_renew` if it has work to do at rechecks. `elapsed_` is the
+    processor time in seconds that those two took: input checks and bookkeeping are left out.
+    """
+
+    # Whether the rule settles at unit output variance, so that J(w) can be read without rescaling w.
+    minimises_cost: ClassVar[bool] = False
 
     tau = param.Integer(
         1, bounds=(1, None), softbounds=(1, 30), label="Lag τ", metadata={"live": True, "unit": "samples"},
         doc="The source with the highest autocorrelation at this lag comes out first.",
     )  # fmt: skip
+    n_components = param.Integer(1, bounds=(1, None), label="Sources to extract", doc="How many, in turn.")
+
+    elapsed_: float
+
+    def _learn(self, X: Floats, memory: Floats, trace: Floats) -> None:
+        """As `_advance`, but X and `memory` begin with the past that lags can reach."""
+        raise NotImplementedError
+
+    def _renew(self) -> None:
+        """The rule's own work at a recheck."""
 
     @property
     def components_(self) -> Floats:
-        """(k, channels): filters whose outputs have unit variance, highest autocorrelation first."""
+        """(k, channels): filters whose outputs have unit variance, in the order of extraction."""
         rows = self.weights_
         rows /= np.sqrt(self._power(rows, self._covariance()).clip(np.finfo(float).tiny))[:, None]
         return rows * self.signs_[:, None]
@@ -56,13 +76,30 @@ class ExtractionRule(StreamingEstimator):
     def _begin(self, channels: int) -> Floats:
         if channels < 2:
             raise ValueError("Separation needs several channels, and there is only one.")
+        if self.n_components > channels:
+            raise ValueError(f"n_components is {self.n_components}, but there are only {channels} channels.")
+        self.elapsed_ = 0.0
         # Sums, as in the paper, not averages.
         self._R0 = np.zeros((channels, channels))
         self._Rtau = np.zeros((channels, channels))
         self._pairs = np.zeros(1)  # lag pairs in Rτ, discounted like the memory
         self._past = np.zeros((0, channels))
         self._past_memory = np.zeros(0)
-        return np.ones((1, channels))
+        return first_weights(self.n_components, channels)
+
+    def _advance(self, centred: Floats, memory: Floats, trace: Floats) -> None:
+        X, memory = self._with_past(centred, memory)
+        self._timed_learn(X, memory, trace)
+
+    def _timed_learn(self, X: Floats, memory: Floats, trace: Floats) -> None:
+        began = time.thread_time()
+        self._learn(X, memory, trace)
+        self.elapsed_ += time.thread_time() - began
+
+    def _recheck(self) -> None:
+        began = time.thread_time()
+        self._renew()
+        self.elapsed_ += time.thread_time() - began
 
     def _reach(self) -> int:
         """How many samples back the rule looks."""
@@ -92,20 +129,33 @@ class ExtractionRule(StreamingEstimator):
         return self._R0 / max(self._gate.memory, 1)
 
     def _lagged_covariance(self) -> Floats:
-        return (self._Rtau + self._Rtau.T) / (2 * max(self._pairs[0], 1))
+        return symmetric(self._Rtau) / max(self._pairs[0], 1)
 
     def _metric(self) -> Floats:
         return self._covariance()
 
+    def _effective_count(self, count: float) -> float:
+        """Forgetting averages over (1 + β) times its memory."""
+        return max(count, 1) * (1 if self.beta == 1 else 1 + self.beta)
+
+    def _criterion_span(self) -> Span:
+        """Of the covariance that the rule's criterion divides by."""
+        return self.span_
+
     def _is_solution(self) -> bool:
-        _, filters = generalized_eigenpairs(self._lagged_covariance(), self.span_)
+        _, filters = generalized_eigenpairs(self._lagged_covariance(), self._criterion_span())
+        filters /= np.sqrt(self._power(filters, self._covariance()))[:, None]
         alike = np.abs(self.components_ @ self._covariance() @ filters.T)
         return bool((alike.max(axis=1, initial=0) >= SOLVED_COSINE).all())
 
     def _is_identifiable(self) -> bool:
         values, _ = generalized_eigenpairs(self._lagged_covariance(), self.span_)
         top = values[: len(self._weights) + 1]
-        # Forgetting averages over (1 + β) times its memory.
-        count = max(self._pairs[0], 1) * (1 if self.beta == 1 else 1 + self.beta)
+        count = self._effective_count(self._pairs[0])
         error = np.sqrt(np.abs(1 - top[:-1] * top[1:])) / math.sqrt(2 * count)
         return bool((-np.diff(top) > TIE_ERRORS * error).all())
+
+
+def first_weights(count: int, channels: int) -> Floats:
+    """The paper's row of ones, then rows independent of it."""
+    return np.cos(np.outer(np.arange(count), np.arange(channels) + 0.5) * np.pi / channels)

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from eigenscope.arrays import Floats
 from eigenscope.checks import as_samples, check_recording
+from eigenscope.extraction.sums import symmetric
 from eigenscope.rank import Span, signal_span
 
 
@@ -13,6 +14,19 @@ def generalized_eigenpairs(lagged: Floats, span: Span) -> tuple[Floats, Floats]:
     """Eigenvalues, largest first, and filters as rows, with V R0 V' = I and V Rτ V' = diag(λ)."""
     values, vectors = np.linalg.eigh(span.whitener @ lagged @ span.whitener.T)
     return values[::-1], vectors.T[::-1] @ span.whitener
+
+
+def as_pencil(R0: ArrayLike, Rtau: ArrayLike, start: ArrayLike, steps: int) -> tuple[Floats, Floats, Floats]:
+    """Check fixed matrices. Returns their symmetric parts, and room for a path that begins at `start`."""
+    covariance, lagged, first = (np.asarray(part, dtype=float) for part in (R0, Rtau, start))
+    if first.ndim != 1 or not covariance.shape == lagged.shape == (len(first), len(first)):
+        raise ValueError(
+            f"R0 {covariance.shape}, Rtau {lagged.shape} and start {first.shape} do not match. "
+            "Pass two n x n matrices and n weights."
+        )
+    if not np.isfinite(covariance + lagged + first).all() or not first.any() or steps < 0:
+        raise ValueError("Pass finite matrices, a finite start other than zero, and no fewer than 0 steps.")
+    return symmetric(covariance), symmetric(lagged), np.tile(first, (steps + 1, 1))
 
 
 def periodicity(X: ArrayLike, max_lag: int) -> Floats:

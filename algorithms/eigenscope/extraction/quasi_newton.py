@@ -2,24 +2,66 @@
 
 import numpy as np
 import param
+from numpy.typing import ArrayLike
 
 from eigenscope.arrays import Floats
 from eigenscope.compiled import inlined, kernel
-from eigenscope.extraction.base import ExtractionRule
-from eigenscope.small import add_scaled, blend_outer, dot, note_weights, set_scaled, times, update_inverse
+from eigenscope.extraction.base import ExtractionRule, first_weights
+from eigenscope.extraction.pencil import as_pencil
+from eigenscope.extraction.sums import add_sample
+from eigenscope.rank import Span, signal_span
+from eigenscope.small import add_scaled, blend_outer, dot, note_weights, set_scaled, times
 
 KAPPA = 1.0
 # With a short memory even Rτ + R0 can be indefinite for a while, and λ = 0 would trap w at zero.
 SMALLEST_LAMBDA = 0.01
 
 
-class QuasiNewtonCCA(ExtractionRule):
-    """Extracts the sources with the highest autocorrelation at lag τ, with no step size to choose.
+class NewtonRule(ExtractionRule):
+    """The quasi-Newton iteration, with room for a noise covariance C to be taken out of R0.
 
     Later components come from Householder deflation in sensor space. With B the basis orthogonal to
     a = R0 w (`householder_basis`), a stage on B'R0 B and B'Rτ B needs only B (B'R0 B)⁻¹ B', which is
     Q − w w'/(w'a). So each stage costs O(n²) a sample, and no sample passes through a moving B.
     """
+
+    minimises_cost = True
+
+    def _is_printed(self) -> bool:
+        return False
+
+    def _begin(self, channels: int) -> Floats:
+        weights = super()._begin(channels)
+        self._Q = KAPPA * np.eye(channels)
+        self._C = np.zeros((0, 0))  # empty for none
+        if self._is_printed():
+            self._Rtau += KAPPA * np.eye(channels)
+        return weights
+
+    def _renew(self) -> None:
+        if not self._is_printed():
+            self._renew_on(self.span_)
+
+    def _renew_on(self, span: Span) -> None:
+        # Q is renewed from R0 on the directions that hold signal: no unit, lost rank or silence winds it up.
+        self._Q = span.whitener.T @ span.whitener / self._gate.memory
+        power = self._power(self._weights, self._covariance())
+        fresh = (self._gate.admitted == self._warm_up) | ~(power > 1e-6)
+        if fresh.any():
+            spread = np.sqrt(self._covariance().diagonal()).clip(1e-150)
+            restart = first_weights(*self._weights.shape) / spread * span.whitener.any(axis=0)
+            self._weights[fresh] = restart[fresh]
+
+    def _learn(self, X: Floats, memory: Floats, trace: Floats) -> None:
+        printed = self._is_printed()
+        _run(
+            self._weights, self._Q, self._R0, self._Rtau, self._C, self._pairs, X, memory, trace,
+            self.tau, float(self.beta), printed, self._is_warm or printed,
+        )  # fmt: skip
+
+
+class QuasiNewtonCCA(NewtonRule):
+    """Extracts the sources with the highest autocorrelation at lag τ, with no step size to choose."""
 
     title = "Quasi-Newton CCA"
     equation = (
@@ -27,104 +69,116 @@ class QuasiNewtonCCA(ExtractionRule):
         r"\lambda = w^\top p,\quad w \leftarrow \dfrac{3\lambda\,R_0^{-1} p}{\lambda^2 + 2\,p^\top R_0^{-1} p}"
     )
 
-    n_components = param.Integer(1, bounds=(1, None), label="Sources to extract", doc="How many, in turn.")
     as_printed = param.Boolean(
         False, label="As printed",
         doc="The paper's form: Rτ is not symmetrised or shifted, and Q and Rτ start at I. It depends on the "
         "unit, and takes a strongly negative autocorrelation for a high one.",
     )  # fmt: skip
 
-    def _begin(self, channels: int) -> Floats:
-        super()._begin(channels)
-        if self.n_components > channels:
-            raise ValueError(f"n_components is {self.n_components}, but there are only {channels} channels.")
-        self._Q = KAPPA * np.eye(channels)
-        if self.as_printed:
-            self._Rtau += KAPPA * np.eye(channels)
-        return _first_weights(self.n_components, channels)
+    def _is_printed(self) -> bool:
+        return self.as_printed
 
-    def _recheck(self) -> None:
-        if self.as_printed:
-            return
-        # Q is renewed from R0 on the directions that hold signal: no unit, lost rank or silence winds it up.
-        whitener = self.span_.whitener
-        self._Q = whitener.T @ whitener / self._gate.memory
-        power = self._power(self._weights, self._covariance())
-        fresh = (self._gate.admitted == self._warm_up) | ~(power > 1e-6)
-        if fresh.any():
-            self._weights[fresh] = self._restart(whitener)[fresh]
-
-    def _restart(self, whitener: Floats) -> Floats:
-        spread = np.sqrt(self._covariance().diagonal()).clip(1e-150)
-        return _first_weights(*self._weights.shape) / spread * whitener.any(axis=0)
-
-    def _advance(self, centred: Floats, memory: Floats, trace: Floats) -> None:
-        X, memory = self._with_past(centred, memory)
-        _run(
-            self._weights, self._Q, self._R0, self._Rtau, self._pairs, X, memory, trace,
-            self.tau, float(self.beta), self.as_printed, self._is_warm or self.as_printed,
-        )  # fmt: skip
-
-
-def _first_weights(count: int, channels: int) -> Floats:
-    """The paper's row of ones, then rows independent of it."""
-    return np.cos(np.outer(np.arange(count), np.arange(channels) + 0.5) * np.pi / channels)
-
-
-@inlined
-def accumulate_lagged(Rtau: Floats, beta: float, x: Floats, earlier: Floats, symmetric: bool) -> None:
-    share = 0.5 if symmetric else 0.0
-    for i in range(len(x)):
-        for j in range(len(x)):
-            Rtau[i, j] = beta * Rtau[i, j] + (1 - share) * x[i] * earlier[j] + share * earlier[i] * x[j]
+    def iterate(self, R0: ArrayLike, Rtau: ArrayLike, start: ArrayLike, steps: int) -> Floats:
+        """(steps + 1, channels): the path of w from `start` on fixed matrices."""
+        covariance, lagged, path = as_pencil(R0, Rtau, start, steps)
+        whitener = signal_span(covariance).whitener
+        _iterate(path, whitener.T @ whitener, covariance, lagged, self.as_printed)
+        return path
 
 
 @kernel
 def _run(
-    W: Floats, Q: Floats, R0: Floats, Rtau: Floats, pairs: Floats, X: Floats, memory: Floats, trace: Floats,
-    tau: int, beta: float, as_printed: bool, learn: bool,
+    W: Floats, Q: Floats, R0: Floats, Rtau: Floats, C: Floats, pairs: Floats, X: Floats, memory: Floats,
+    trace: Floats, tau: int, beta: float, as_printed: bool, learn: bool,
 ) -> None:  # fmt: skip
     k, n = W.shape
-    A, p, q, nothing = np.empty((k, n)), np.empty(n), np.empty(n), np.zeros(n)
-    first = len(X) - len(trace)
+    A, p, q, u = np.empty((k, n)), np.empty(n), np.empty(n), np.empty(n)
+    first, mirror, leader = len(X) - len(trace), 0.0 if as_printed else 0.5, W[0]
     for t in range(first, len(X)):
-        if memory[t]:
-            paired = t >= tau and memory[t - tau] > 0
-            pairs[0] = beta * pairs[0] + paired
-            blend_outer(R0, beta, 1.0, X[t])
-            accumulate_lagged(Rtau, beta, X[t], X[t - tau] if paired else nothing, not as_printed)
-            if learn:
-                update_inverse(Q, beta, 1.0, X[t], q)
-                for j in range(k):
-                    _newton_step(W, j, A, Q, R0, Rtau, memory[t], as_printed, p, q)
+        count = memory[t]
+        if count:
+            add_sample(R0, Rtau, pairs, X, memory, t, tau, beta, mirror, leader, q, p)
+        if count and learn:
+            lam = _pull(leader, p, q, C, count, as_printed, u)
+            _update_inverse(Q, beta, X[t], u, p, q)
+            _newton_step(leader, lam, p, q, count, as_printed)
+            for j in range(1, k):
+                _steering_vector(W[j - 1], R0, C, count, A[j - 1], u)
+                w = W[j]
+                _deflate(w, W, A, j)
+                times(Rtau, w, p)
+                times(R0, w, q)
+                lam = _pull(w, p, q, C, count, as_printed, u)
+                times(Q, p, q)
+                _deflate(q, W, A, j)
+                _newton_step(w, lam, p, q, count, as_printed)
         note_weights(trace, t - first, W)
 
 
-@inlined
-def _newton_step(
-    W: Floats, j: int, A: Floats, Q: Floats, R0: Floats, Rtau: Floats, count: float, as_printed: bool,
-    p: Floats, q: Floats,
-) -> None:  # fmt: skip
-    """Equation (14) for row j. Dividing the sums by `count` gives the output unit variance."""
-    w = W[j]
-    _deflate(w, W, A, j)
-    times(Rtau, w, p)
-    floor = -np.inf
-    if not as_printed:
-        # This is a power iteration, which takes the largest |λ|. On Rτ + R0 that is the largest λ.
+@kernel
+def _iterate(path: Floats, Q: Floats, R0: Floats, Rtau: Floats, as_printed: bool) -> None:
+    w, p, q, C = path[0].copy(), np.empty(len(Q)), np.empty(len(Q)), np.empty((0, 0))
+    for t in range(1, len(path)):
+        times(Rtau, w, p)
         times(R0, w, q)
-        floor = SMALLEST_LAMBDA * dot(w, q) / count
-        add_scaled(p, 1.0, q)
-    lam = max(dot(w, p) / count, floor)
-    times(Q, p, q)
-    _deflate(q, W, A, j)
+        lam = _pull(w, p, q, C, 1.0, as_printed, q)
+        times(Q, p, q)
+        _newton_step(w, lam, p, q, 1.0, as_printed)
+        set_scaled(path[t], 1.0, w)
+
+
+@inlined
+def _newton_step(w: Floats, lam: float, p: Floats, q: Floats, count: float, as_printed: bool) -> None:
+    """Equation (14), with q = Q p. Dividing the sums by `count` gives the output unit variance."""
     denominator = lam * lam + 2 * dot(p, q) / count
     if denominator > 0 or as_printed:
         set_scaled(w, 3 * lam / denominator, q)
-    if j + 1 < len(W):
-        times(R0, w, A[j])
-        power = dot(w, A[j])
-        set_scaled(A[j], 1 / power if power > 0 else 0.0, A[j])
+
+
+@inlined
+def _pull(w: Floats, p: Floats, R0w: Floats, C: Floats, count: float, as_printed: bool, c: Floats) -> float:
+    """Mend p = Rτ w in place, and return λ = w'p."""
+    if as_printed:
+        return dot(w, p) / count
+    if len(C):
+        _debias(w, p, R0w, C, count, c)
+    # This is a power iteration, which takes the largest |λ|. On Rτ + R0 that is the largest λ.
+    add_scaled(p, 1.0, R0w)
+    return max(dot(w, p), SMALLEST_LAMBDA * dot(w, R0w)) / count
+
+
+@inlined
+def _update_inverse(Q: Floats, beta: float, x: Floats, u: Floats, p: Floats, q: Floats) -> None:
+    """Q <- (Q − u u'/(β + x'u)) / β with u = Q x, then q = Q p. One pass over the old Q serves both."""
+    for i in range(len(x)):
+        along_x = along_p = 0.0
+        for j in range(len(x)):
+            along_x += Q[i, j] * x[j]
+            along_p += Q[i, j] * p[j]
+        u[i], q[i] = along_x, along_p / beta
+    gain = -1 / (beta * (beta + dot(x, u)))
+    add_scaled(q, gain * dot(u, p), u)
+    blend_outer(Q, 1 / beta, gain, u)
+
+
+@inlined
+def _steering_vector(w: Floats, R0: Floats, C: Floats, count: float, a: Floats, c: Floats) -> None:
+    """Equation (17), scaled so that w'a = 1."""
+    times(R0, w, a)
+    if len(C):
+        times(C, w, c)
+        add_scaled(a, -count, c)
+    power = dot(w, a)
+    set_scaled(a, 1 / power if power > 0 else 0.0, a)
+
+
+@inlined
+def _debias(w: Floats, p: Floats, R0w: Floats, C: Floats, count: float, c: Floats) -> None:
+    """p <- (Rτ + ρ C) w, where ρ is the autocorrelation of the output without its noise."""
+    times(C, w, c)
+    lagged, clean = dot(w, p), dot(w, R0w) - count * dot(w, c)
+    rho = lagged / clean if abs(lagged) < clean else np.sign(lagged)
+    add_scaled(p, rho * count, c)
 
 
 @inlined

@@ -1,13 +1,15 @@
 """Mixtures of autoregressive sources in white noise."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg.lapack import dtbtrs
 
-Floats = NDArray[np.float64]
+from eigenscope_data.scenes.mixture import Floats, Mixture, mix
+
+# Random poles stay this far inside the unit circle, so that a source forgets its start within SETTLING samples.
+LARGEST_POLE = 0.995
+SETTLING = 2048
 
 
 def first_order(drive: Floats, coefficient: float) -> Floats:
@@ -21,26 +23,6 @@ def first_order(drive: Floats, coefficient: float) -> Floats:
     return dtbtrs(bands, drive, uplo="L")[0]
 
 
-@dataclass(frozen=True, eq=False)
-class Mixture:
-    """samples = sources @ mixing.T + noise, with sources of unit variance."""
-
-    samples: Floats  # (samples, sensors)
-    sources: Floats  # (samples, sources)
-    mixing: Floats  # (sensors, sources)
-    noise_variance: float
-    coefficients: Floats  # (sources,)
-
-    def autocorrelation(self, tau: int) -> Floats:
-        """(sources,): the true value for each source."""
-        return self.coefficients**tau
-
-    def covariance(self, tau: int = 0) -> Floats:
-        """The true R0, or Rτ for a lag."""
-        noise = self.noise_variance * np.eye(len(self.mixing)) * (tau == 0)
-        return self.mixing * self.autocorrelation(tau) @ self.mixing.T + noise
-
-
 def ar_mixture(
     coefficients: Sequence[float] = (0.9, 0.55, 0.3),
     *,
@@ -48,13 +30,47 @@ def ar_mixture(
     snr: float = 40.0,
     samples: int = 5000,
     seed: int = 0,
+    motion: str = "still",
 ) -> Mixture:
     """The scene of Zhang, Lou and Feng: N(0, 1) mixing, and noise `snr` dB below one source. inf is none."""
-    drives, mixings, noises = (np.random.default_rng([seed, part]) for part in (1, 2, 3))
+    drives, poles = np.random.default_rng([seed, 1]), np.array(coefficients, dtype=float)
     sources = np.array(
-        [first_order(drives.standard_normal(samples), a) * np.sqrt(1 - a * a) for a in coefficients]
+        [first_order(drives.standard_normal(samples), a) * np.sqrt(1 - a * a) for a in poles]
     ).T
-    mixing = mixings.standard_normal((sensors, len(coefficients)))
-    variance = 10 ** (-snr / 10)
-    mixed = sources @ mixing.T + np.sqrt(variance) * noises.standard_normal((samples, sensors))
-    return Mixture(mixed, sources, mixing, variance, np.array(coefficients, dtype=float))
+    return mix(sources, lambda tau: np.diag(poles**tau), sensors, snr, seed, motion)
+
+
+def random_coefficients(count: int, seed: int) -> list[float]:
+    """Uniform on (0, 1), as in the paper's first experiment. A longer list begins with the shorter one."""
+    return (LARGEST_POLE * np.random.default_rng([seed, 4]).random(count)).tolist()
+
+
+def third_order_mixture(
+    count: int = 60,
+    *,
+    sensors: int = 60,
+    snr: float = 40.0,
+    samples: int = 5000,
+    seed: int = 0,
+    motion: str = "still",
+) -> Mixture:
+    """The paper's large scene: each source has three real poles, uniform on (−1, 1)."""
+    poles = LARGEST_POLE * np.random.default_rng([seed, 4]).uniform(-1, 1, (count, 3))
+    drives = np.random.default_rng([seed, 1])
+    impulse = np.eye(1, SETTLING + 1, 1)[0]  # it comes second, since the first sample is scaled
+    responses = np.array([_all_pole(impulse, own) for own in poles])
+    gains = np.linalg.norm(responses, axis=1)
+    responses /= gains[:, None]
+    sources = np.array([_all_pole(drives.standard_normal(SETTLING + samples), own) for own in poles])
+
+    def source_covariance(tau: int) -> Floats:
+        later = responses[:, tau:]
+        return np.diag(np.einsum("ij,ij->i", later, responses[:, : later.shape[1]]))
+
+    return mix(sources[:, SETTLING:].T / gains, source_covariance, sensors, snr, seed, motion)
+
+
+def _all_pole(drive: Floats, poles: Floats) -> Floats:
+    for pole in poles:
+        drive = first_order(drive, pole)
+    return drive

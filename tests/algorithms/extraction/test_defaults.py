@@ -5,11 +5,12 @@ import pytest
 
 import eigenscope as es
 from eigenscope import scores
+from eigenscope.extraction import DebiasedCCA
 from eigenscope_data.scenes.autoregressive import ar_mixture
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::eigenscope.EigenscopeWarning"),
-    pytest.mark.parametrize("kind", [es.QuasiNewtonCCA]),
+    pytest.mark.parametrize("kind", [es.QuasiNewtonCCA, DebiasedCCA]),
 ]
 
 

@@ -1,0 +1,29 @@
+"""Cichocki's rule: the filter and its predictor both descend the prediction error, on whitened channels.
+
+Reconstructed from its description by Zhang, Lou and Feng. It may differ from the published form.
+"""
+
+from eigenscope.arrays import Floats
+from eigenscope.extraction.deflation import normalise
+from eigenscope.extraction.predictor import WhitenedRule, compile_rule
+from eigenscope.small import add_scaled, dot
+
+
+def _rule(w: Floats, b: Floats, z: Floats, past: Floats, residual: Floats, mu: float, _: Floats) -> None:
+    e = dot(w, residual)
+    for p in range(len(b)):
+        b[p] += mu * e * dot(w, past[p])
+    add_scaled(w, -mu * e, residual)
+    normalise(w)
+
+
+class Cichocki(WhitenedRule):
+    """`predictor` is only where b starts, so the source that comes out is not known ahead. Reconstructed."""
+
+    title = "Cichocki"
+    equation = (
+        r"e = w^\top\big(z_t - \textstyle\sum_p b_p\,z_{t-p\tau}\big),\quad "
+        r"w \leftarrow \dfrac{w - \mu\,e\,\hat z}{\lVert w - \mu\,e\,\hat z \rVert},\quad "
+        r"b_p \leftarrow b_p + \mu\,e\,y_{t-p\tau}"
+    )
+    _loop = staticmethod(compile_rule(_rule))

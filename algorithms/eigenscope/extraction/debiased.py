@@ -1,0 +1,66 @@
+"""Quasi-Newton CCA without the bias that sensor noise puts into R0."""
+
+import numpy as np
+
+from eigenscope.arrays import Floats
+from eigenscope.extraction.noise import NoiseFloor, noise_floor
+from eigenscope.extraction.quasi_newton import NewtonRule
+from eigenscope.extraction.sums import add_lag, symmetric
+from eigenscope.rank import Span, signal_span
+
+SHORTEST_INTERVAL = 64
+
+
+class DebiasedCCA(NewtonRule):
+    """Solves Rτ w = ρ (R0 − C) w, where C is the noise floor that the minor components show.
+
+    White noise adds σ²I to R0 and nothing to Rτ, so the plain rule lets interference in to keep noise out.
+    Written as (Rτ + ρ C) w = ρ R0 w, the corrected problem needs only the plain rule's Q = R0⁻¹. C is renewed
+    at each recheck. Where no direction is free of sources, C is zero and this is `QuasiNewtonCCA` itself.
+
+    The noise must be white, and of one strength on all channels.
+    """
+
+    title = "Debiased CCA"
+    equation = (
+        r"C \approx \hat\sigma^2 I,\quad \rho = \dfrac{w^\top R_\tau w}{w^\top (R_0 - C)\,w},\quad "
+        r"p = (R_\tau + \rho\,C)\,w,\quad w \leftarrow \dfrac{3\lambda\,R_0^{-1} p}{\lambda^2 + 2\,p^\top R_0^{-1} p}"
+    )
+
+    @property
+    def n_sources_(self) -> int:
+        """How many directions stand out from the noise."""
+        return self._floor(self.span_).sources
+
+    @property
+    def noise_variance_(self) -> float:
+        """On each channel. It is 0 where no spare sensor shows it."""
+        return self._floor(self.span_).variance
+
+    def _begin(self, channels: int) -> Floats:
+        # At a long lag a source can look as white as noise. At lag 1 it seldom does.
+        self._R1 = np.zeros((channels, channels))
+        return super()._begin(channels)
+
+    def _learn(self, X: Floats, memory: Floats, trace: Floats) -> None:
+        add_lag(self._R1, X, memory, len(trace), 1, float(self.beta))
+        super()._learn(X, memory, trace)
+
+    def _floor(self, span: Span) -> NoiseFloor:
+        live = np.outer(~span.flat, ~span.flat)
+        lagged = symmetric(np.array([self._R1, self._Rtau])) / max(self._gate.memory, 1)
+        count = self._effective_count(self._gate.memory)
+        return noise_floor(self._covariance() * live, lagged, span.rank, count)
+
+    def _renew_on(self, span: Span) -> None:
+        super()._renew_on(span)
+        floor = self._floor(span)
+        self._C = floor.removable if floor.variance else np.zeros((0, 0))
+
+    def _recheck_interval(self) -> int:
+        return min(super()._recheck_interval(), max(SHORTEST_INTERVAL, int(self._gate.memory / 2)))
+
+    def _criterion_span(self) -> Span:
+        if not len(self._C):
+            return self.span_
+        return signal_span(self._covariance() - self._C, self._gate.quantum, self._gate.flat)

@@ -1,0 +1,64 @@
+"""All the sources, pass by pass, with any method: section III-C of Zhang, Lou and Feng."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eigenscope.arrays import Floats
+from eigenscope.checks import as_samples, check_recording
+from eigenscope.extraction.base import ExtractionRule
+from eigenscope.extraction.deflation import householder_basis
+from eigenscope.extraction.predictor import PredictorRule
+from eigenscope.history import Path
+from eigenscope.rank import signal_span
+from eigenscope.status import State, Status
+
+
+@dataclass(frozen=True)
+class Stage:
+    component: Floats  # (channels,): on the caller's own channels, with an output of unit variance
+    status: Status
+    path: Path | None  # on the caller's own channels too, if the model records one
+
+
+def extract_in_turn(model: ExtractionRule, X: ArrayLike, count: int) -> Iterator[Stage]:
+    """Run a copy of `model` over X for each source, and remove that source before the next pass.
+
+    A learnt predictor is handed on to the next pass, as in the paper.
+    """
+    samples = as_samples(X, method="extract_in_turn")
+    check_recording(samples)
+    covariance = np.atleast_2d(np.cov(samples[np.isfinite(samples).all(axis=1)].T))
+    rank = signal_span(covariance).rank
+    if not 1 <= count <= rank:
+        raise ValueError(f"The samples have rank {rank}, so ask for 1 to {rank} sources, not {count}.")
+    arguments = model.get_params() | {"n_components": 1}
+    B = np.eye(samples.shape[1])
+    for _ in range(count):
+        with np.errstate(invalid="ignore"):
+            remaining = samples @ B
+        if B.shape[1] == 1:
+            yield _last_stage(remaining, B[:, 0], covariance, model.record_every)
+            return
+        fitted = type(model)(**arguments).fit(remaining)
+        w, path = fitted.components_[0], None
+        if model.record_every:
+            own = fitted.path_
+            path = Path(own.steps, own.weights @ B.T, fitted.running_output_)
+        yield Stage(B @ w, fitted.status_, path)
+        B = B @ householder_basis(B.T @ covariance @ B @ w)
+        if isinstance(fitted, PredictorRule) and fitted.status_.state != State.DIVERGED:
+            arguments["predictor"] = tuple(fitted.predictor_[0])
+        if arguments.get("n_sources"):
+            arguments["n_sources"] = max(arguments["n_sources"] - 1, 1)
+
+
+def _last_stage(remaining: Floats, b: Floats, covariance: Floats, record: int) -> Stage:
+    """One channel is left, so there is nothing to learn but its scale."""
+    scale = 1 / np.sqrt(b @ covariance @ b)
+    output = np.where(np.isfinite(remaining), remaining, np.nan)
+    output = scale * (output - np.nanmean(output))
+    path = Path(np.array([0, len(output)]), np.tile(scale * b, (2, 1, 1)), output)
+    return Stage(scale * b, Status(State.CONVERGED, 0), path if record else None)

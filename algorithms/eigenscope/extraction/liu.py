@@ -1,0 +1,49 @@
+"""Liu's rule: gradient descent on the prediction error over the output power, with a fixed predictor.
+
+Reconstructed from its description by Zhang, Lou and Feng. It may differ from the published form.
+"""
+
+from eigenscope.arrays import Floats
+from eigenscope.extraction.deflation import normalise
+from eigenscope.extraction.predictor import PredictorRule, WhitenedRule, compile_rule
+from eigenscope.small import add_scaled, dot
+
+POWER_FORGETTING = 0.99  # the paper's β_y
+
+
+def _liu(w: Floats, b: Floats, x: Floats, past: Floats, residual: Floats, mu: float, power: Floats) -> None:
+    y, e = dot(w, x), dot(w, residual)
+    # The means start at the first values: from zero, the first steps would be a hundred times too long.
+    keep = POWER_FORGETTING if power[1] > 0 else 0.0
+    sigma_e = power[0] = keep * power[0] + (1 - keep) * e * e
+    sigma_y = power[1] = keep * power[1] + (1 - keep) * y * y
+    if sigma_y != 0:
+        add_scaled(w, -mu / sigma_y * e, residual)
+        add_scaled(w, mu / sigma_y * sigma_e / sigma_y * y, x)
+
+
+def _whitened(w: Floats, b: Floats, z: Floats, past: Floats, residual: Floats, mu: float, _: Floats) -> None:
+    add_scaled(w, -mu * dot(w, residual), residual)
+    normalise(w)
+
+
+class Liu(PredictorRule):
+    """On the channels as they come. Reconstructed; it is slow where the mixing is ill-conditioned."""
+
+    title = "Liu"
+    equation = (
+        r"\hat x = x_t - \textstyle\sum_p b_p\,x_{t-p\tau},\quad e = w^\top \hat x,\quad "
+        r"w \leftarrow w - \dfrac{\mu}{\sigma_y}\Big(e\,\hat x - \dfrac{\sigma_e}{\sigma_y}\,y\,x_t\Big)"
+    )
+    _loop = staticmethod(compile_rule(_liu))
+
+
+class WhitenedLiu(WhitenedRule):
+    """On whitened channels, where |w| = 1 fixes the output power. Reconstructed."""
+
+    title = "Liu, whitened"
+    equation = (
+        r"\hat z = z_t - \textstyle\sum_p b_p\,z_{t-p\tau},\quad e = w^\top \hat z,\quad "
+        r"w \leftarrow w - \mu\,e\,\hat z,\quad w \leftarrow w / \lVert w \rVert"
+    )
+    _loop = staticmethod(compile_rule(_whitened))

@@ -1,0 +1,58 @@
+"""The running sums R0 and Rτ. A sample that did not count is zero, and so is its memory.
+
+X and `memory` hold the `count` new samples, after as much of the past as the lag can reach.
+"""
+
+import numpy as np
+
+from eigenscope.arrays import Floats
+from eigenscope.compiled import inlined
+
+
+@inlined
+def add_sample(
+    R0: Floats, Rtau: Floats, pairs: Floats, X: Floats, memory: Floats, t: int, tau: int, beta: float,
+    mirror: float, w: Floats, R0w: Floats, Rtauw: Floats,
+) -> None:  # fmt: skip
+    """Add sample t to both sums, and apply them to w on the way: a second pass would cost as much again.
+
+    `mirror` is the share of x_τ x' in the lagged product: ½ keeps Rτ symmetric.
+    """
+    paired = 1.0 if t >= tau and memory[t - tau] > 0 else 0.0
+    pairs[0] = beta * pairs[0] + paired
+    then = max(t - tau, 0)
+    for i in range(len(w)):
+        now, ahead, behind = X[t, i], paired * (1 - mirror) * X[t, i], paired * mirror * X[then, i]
+        plain = lagged = 0.0
+        for j in range(len(w)):
+            r0 = beta * R0[i, j] + now * X[t, j]
+            rtau = beta * Rtau[i, j] + ahead * X[then, j] + behind * X[t, j]
+            plain += r0 * w[j]
+            lagged += rtau * w[j]
+            R0[i, j], Rtau[i, j] = r0, rtau
+        R0w[i], Rtauw[i] = plain, lagged
+
+
+def add_block(
+    R0: Floats, Rtau: Floats, pairs: Floats, X: Floats, memory: Floats, count: int, tau: int, beta: float
+) -> None:
+    """R0 <- β R0 + x x' and Rτ <- β Rτ + x x_τ', for each new sample. `pairs` counts the terms of Rτ."""
+    add_lag(R0, X, memory, count, 0, beta)
+    add_lag(Rtau, X, memory, count, tau, beta)
+    add_lag(pairs[None], np.sign(memory)[:, None], memory, count, tau, beta)
+
+
+def add_lag(R: Floats, X: Floats, memory: Floats, count: int, lag: int, beta: float) -> None:
+    """R <- β R + x x_lag', for each new sample that counts. R is not symmetrised."""
+    first = min(max(len(X) - count, lag), len(X))
+    later = X[first:]
+    if beta < 1:
+        counted = np.cumsum(memory[len(X) - count :] > 0)
+        R *= beta ** counted[-1]
+        later = later * beta ** (counted[-1] - counted[count - len(later) :, None])
+    if len(later):
+        R += later.T @ X[first - lag : len(X) - lag]
+
+
+def symmetric(R: Floats) -> Floats:
+    return (R + R.swapaxes(-1, -2)) / 2
