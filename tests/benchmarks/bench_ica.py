@@ -102,7 +102,7 @@ def main():
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         print("FastICA against the faster peer (goal 2 x). Error: Amari index, margin 5 %.")
-        for channels, samples in ((4, 5000), (5, 7000), (8, 20_000), (13, 31_000), (32, 100_000)):
+        for channels, samples in ((4, 5000), (5, 7000), (7, 3000), (8, 20_000), (13, 31_000), (32, 100_000)):
             for kind in ("uniform", "laplace"):
                 race_fastica(kind, channels, samples)
         print("Jacobi against pyriemann's rjd (goal 5 x). Error: off-diagonal share, margin 0.1 %.")

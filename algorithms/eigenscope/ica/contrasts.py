@@ -1,71 +1,101 @@
 """The contrasts G(u) of u = |y|², which measure how far an output y is from Gaussian."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eigenscope.arrays import Array, Floats, Integers
 from eigenscope.checks import as_samples
-from eigenscope.compiled import kernel
+from eigenscope.compiled import inlined, kernel
 
 CONTRASTS = ("sqrt", "log", "kurtosis", "auto")
-SQRT, LOG, KURTOSIS, AUTO, SOFT_SQRT = range(5)
-A, SOFT_A = 0.1, 2.0
-# What "auto" chooses from. The soft root suits mild tails, and skewed sources such as
-# the exponential, to which a = 0.1 is almost blind.
-CANDIDATES = np.array([SQRT, SOFT_SQRT, KURTOSIS])
+SQRT, LOG, KURTOSIS, AUTO, SOFT_SQRT, SOFT_LOG, SKEW = range(7)
+A = 0.1
+OFFSETS = np.array([A, A, 0, 0, 1, 2, 0], np.float32)  # the a of each kind
+# "auto" starts on the soft root, which sees nearly every source, even one with a Gaussian kurtosis. Each
+# output then takes the soft logarithm, unless another candidate is better by more than chance would make it.
+CANDIDATES = (SOFT_LOG, KURTOSIS, SQRT, SKEW)
+EVIDENCE = 60.0  # in squared standard errors
 HEAVY_TAILS = 0.5
+
+
+@inlined
+def _push(kind: int, outputs: Array) -> tuple[Any, Any]:
+    """Replace each y by y g(u), and return the sums of g + u g' and of g' y²."""
+    one, half, a = np.float32(1), np.float32(0.5), OFFSETS[kind]  # plain numbers would force double precision
+    slope, twist = np.float32(0), outputs.dtype.type(0)
+    for t in range(len(outputs)):
+        y = outputs[t]
+        u = y.real * y.real + y.imag * y.imag
+        if kind == KURTOSIS:  # G = u²/2
+            g, dg = u, one
+        elif kind == SKEW:  # G = y³, for real y. Both sums then come to a multiple of E y = 0.
+            g, dg = y.real, np.float32(0)
+        elif kind in (LOG, SOFT_LOG):  # G = log(a + u)
+            g = one / (a + u)
+            dg = -g * g
+        else:  # G = sqrt(a + u), times 2
+            g = one / np.sqrt(a + u)
+            dg = -half * g * g * g
+        outputs[t] = y * g
+        slope += g + u * dg
+        twist += dg * y * y
+    return slope, twist
 
 
 @kernel
 def apply_nonlinearity(Y: Array, kinds: Integers, sums: Array) -> None:
-    """Replace each y by y g(u), and add to each row's sums of g + u g' and of g' y²."""
-    one, half = np.float32(1), np.float32(0.5)  # plain numbers would force double precision
+    """Turn each row's outputs into pushes, and add to its two sums."""
     for row in range(len(Y)):
-        kind, outputs = kinds[row], Y[row]
-        a = np.float32(SOFT_A if kind == SOFT_SQRT else A)
-        slope, twist = np.float32(0), Y.dtype.type(0)
-        for t in range(len(outputs)):
-            y = outputs[t]
-            u = y.real * y.real + y.imag * y.imag
-            if kind == KURTOSIS:  # G = u²/2
-                g, dg = u, one
-            elif kind == LOG:  # G = log(a + u)
-                g = one / (a + u)
-                dg = -g * g
-            else:  # G = sqrt(a + u), times 2
-                g = one / np.sqrt(a + u)
-                dg = -half * g * g * g
-            outputs[t] = y * g
-            slope += g + u * dg
-            twist += dg * y * y
+        slope, twist = _push(kinds[row], Y[row])
         sums[0, row] += slope
         sums[1, row] += twist
 
 
-def best_contrasts(Y: Array) -> tuple[Integers, Floats]:
+@kernel
+def best_contrasts(Y: Array, is_complex: bool) -> tuple[Integers, Floats]:
     """For each nearly separated output in (k, samples): the most accurate candidate, and its weight.
 
     With τ the pull of the rule towards a source and γ the variance of its push, the error goes as γ/τ².
     Rows weighted by τ/(γ + τ²/2) make the symmetric step's summed error least.
     """
     size, count = Y.shape
-    pushes, sums = np.concatenate([Y] * len(CANDIDATES)), np.zeros((2, len(CANDIDATES) * size), Y.dtype)
-    apply_nonlinearity(pushes, CANDIDATES.repeat(size), sums)
-    pushes = pushes.reshape(-1, size, count)
-    slope, twist = sums.reshape(2, -1, size) / count
-    power = np.vecdot(Y, Y).real + 1e-20
-    along = np.vecdot(Y, pushes).real / power
-    pull = (along - slope - twist * np.vecdot(Y, Y.conj()) / power).real
-    tau = np.abs(pull)
+    kinds, weights, pushes = np.full(size, SOFT_LOG), np.zeros(size), np.empty(count, Y.dtype)
+    for row in range(size):
+        best = kurtosis = 0.0
+        for kind in CANDIDATES:
+            # The sharp root has false optima, so it is kept for heavy tails.
+            if (kind == SQRT and kurtosis < HEAVY_TAILS) or (kind == SKEW and is_complex):
+                continue
+            pull, gamma = _pull_and_variance(kind, Y[row], pushes)
+            if kind == KURTOSIS:
+                kurtosis = pull
+            weight = abs(pull) / (gamma + pull**2 / 2 + 1e-20)
+            accuracy = weight * abs(pull) + (EVIDENCE / count if kind == SOFT_LOG else 0)
+            if accuracy > best:
+                best, kinds[row], weights[row] = accuracy, kind, weight
+    return kinds, weights + 1e-6
+
+
+@inlined
+def _pull_and_variance(kind: int, outputs: Array, pushes: Array) -> tuple[float, float]:
+    for t in range(len(outputs)):
+        pushes[t] = outputs[t]
+    slope, twist = _push(kind, pushes)
+    power = along = energy = np.float32(1e-20)
+    total = pseudo_power = outputs.dtype.type(0)
+    for t in range(len(outputs)):
+        y, push = outputs[t], pushes[t]
+        power += y.real * y.real + y.imag * y.imag
+        along += y.real * push.real + y.imag * push.imag
+        energy += push.real * push.real + push.imag * push.imag
+        pseudo_power += y * y
+        total += push
+    count = len(outputs)
+    pull = along / power - (slope + twist * pseudo_power.conjugate() / power).real / count
     # Centring and whitening have already removed the parts of the push along 1 and along y.
-    constant = np.abs(pushes @ np.ones(count, Y.dtype)) ** 2 / count
-    gamma = np.abs(np.vecdot(pushes, pushes).real - along**2 * power - constant) / count
-    weights = tau / (gamma + tau**2 / 2 + 1e-20)
-    accuracy = weights * tau
-    # The sharp root has false optima, so it is kept for heavy tails. The pull of u²/2 is the kurtosis.
-    accuracy[0, pull[2] < HEAVY_TAILS] = 0
-    best = accuracy.argmax(axis=0)
-    return CANDIDATES[best], weights[best, np.arange(size)] + 1e-6
+    return pull, abs(energy - along * along / power - abs(total) ** 2 / count) / count
 
 
 def contrast_landscape(

@@ -3,16 +3,17 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs
+from scipy.linalg.lapack import dgesdd, zgesdd
 
 from eigenscope.arrays import Array, Floats, Integers
-from eigenscope.ica.contrasts import AUTO, CONTRASTS, KURTOSIS, apply_nonlinearity, best_contrasts
+from eigenscope.compiled import kernel
+from eigenscope.ica.contrasts import AUTO, CONTRASTS, SOFT_SQRT, apply_nonlinearity, best_contrasts
 from eigenscope.ica.path import Watcher
 from eigenscope.ica.products import inner_products
 from eigenscope.status import State, Status
 
-# "auto" starts on kurtosis, which has no false optima, and chooses once the rows have nearly settled. It
-# chooses again if they move on, but not for ever: a Gaussian output never settles.
+# "auto" chooses once the rows have nearly settled. It chooses again if they move on, but not for ever: a
+# Gaussian output never settles.
 NEARLY_SETTLED = 0.1
 CHOOSING_STEPS = 40
 CHOOSING_SAMPLES = 2048
@@ -30,24 +31,24 @@ class Rule:
         if self.is_complex:
             self.pseudo_covariance = sum(block @ block.T for block in blocks) / self.count
 
-    def __call__(self, W: Array, kinds: Integers) -> Array:
+    def __call__(self, W: Array, kinds: Integers, weights: Floats) -> Array:
         single = W.astype(self.blocks[0].dtype)
         gradient, sums = np.zeros(W.shape, W.dtype), np.zeros((2, len(W)), single.dtype)
         for Z in self.blocks:
-            Y = single @ Z
+            Y = single.dot(Z)
             apply_nonlinearity(Y, kinds, sums)
             gradient += inner_products(Y, Z)
-        slope, twist = sums[:, :, None]
-        new = gradient - slope * W
-        if not self.as_printed:  # the printed rule takes E[z z'] = 0
-            new -= twist * ((W @ self.pseudo_covariance).conj() if self.is_complex else W)
-        return new / self.count
+        if self.as_printed:  # the printed rule takes E[z z'] = 0
+            sums[1] = 0
+        twisted = (W @ self.pseudo_covariance).conj() if self.is_complex else W
+        _finish(gradient, sums, W, twisted, weights, self.count)
+        return gradient
 
     def choose(self, W: Array) -> tuple[Integers, Floats]:
         """Each row's best contrast and weight, judged on samples from all over the recording."""
         stride = self.count // CHOOSING_SAMPLES | 1
         Z = np.concatenate([block[:, ::stride] for block in self.blocks], axis=1)
-        return best_contrasts(W.astype(Z.dtype) @ Z)
+        return best_contrasts(W.astype(Z.dtype).dot(Z), self.is_complex)
 
 
 def symmetric(rule: Rule, W: Array, max_iter: int, tol: float, watch: Watcher) -> tuple[Array, Status]:
@@ -78,9 +79,8 @@ def deflation(rule: Rule, W: Array, max_iter: int, tol: float, watch: Watcher) -
 
 def nearest_unitary(W: Array) -> Array:
     """(W W*)^(−1/2) W. LAPACK is called directly: on a few channels the wrapper costs more than the SVD."""
-    (svd,) = get_lapack_funcs(("gesdd",), (W,))
-    left, _, right, _ = svd(W, full_matrices=False)
-    return left @ right
+    left, _, right, _ = (zgesdd if W.dtype.kind == "c" else dgesdd)(W, full_matrices=False)
+    return left.dot(right)
 
 
 def random_unitary(size: int, is_complex: bool, seed: int | None) -> Array:
@@ -91,14 +91,14 @@ def random_unitary(size: int, is_complex: bool, seed: int | None) -> Array:
 def _iterate(
     rule: Rule, W: Array, constrain: Callable[[Array], Array], max_iter: int, tol: float, watch: Watcher
 ) -> tuple[Array, Status]:
-    kinds = np.full(len(W), KURTOSIS if rule.kind == AUTO else rule.kind)
-    weights, chosen_at = np.ones(len(W)), np.full(W.shape, np.inf)
+    kinds = np.full(len(W), SOFT_SQRT if rule.kind == AUTO else rule.kind)
+    weights, chosen_at = np.ones(len(W)), None
     before, step_size, bouncing = W, 1.0, False
     for step in range(1, max_iter + 1):
-        new = _in_phase(constrain(weights[:, None] * rule(W, kinds)), W)
-        change = np.abs(new - W).max()
+        new = constrain(rule(W, kinds, weights))
+        change = _align(new, W)
         # Where the model fits badly the full step jumps to and fro, and a shorter one settles.
-        bouncing = step > 8 and np.abs(_in_phase(new, before) - before).max() < 0.7 * change
+        bouncing = step > 8 and _align(new.copy(), before) < 0.7 * change
         if bouncing and not rule.as_printed:
             step_size = max(step_size / 2, MIN_STEP_SIZE)
         before, W = W, new if step_size == 1 else constrain(W + step_size * (new - W))
@@ -106,14 +106,32 @@ def _iterate(
         may_choose = (
             rule.kind == AUTO and step <= CHOOSING_STEPS and (change < NEARLY_SETTLED or step % 10 == 0)
         )
-        if may_choose and np.abs(W - chosen_at).max() > NEARLY_SETTLED:
+        if may_choose and (chosen_at is None or _align(W.copy(), chosen_at) > NEARLY_SETTLED):
             (kinds, weights), chosen_at = rule.choose(W), W
         elif change < tol:
             return W, Status(State.CONVERGED, step)
     return W, Status(State.OSCILLATING if bouncing else State.MOVING, max_iter)
 
 
-def _in_phase(new: Array, old: Array) -> Array:
-    """The rule leaves each row's sign or phase free: take the one nearest to the old row."""
-    overlap = np.vecdot(new, old)
-    return new * np.sign(overlap + (overlap == 0))[:, None]
+@kernel
+def _finish(gradient: Array, sums: Array, W: Array, twisted: Array, weights: Floats, count: int) -> None:
+    """Subtract the rule's last two terms. Compiled, as on a few channels each NumPy call rivals the pass."""
+    for i in range(W.shape[0]):
+        for j in range(W.shape[1]):
+            gradient[i, j] -= sums[0, i] * W[i, j] + sums[1, i] * twisted[i, j]
+            gradient[i, j] *= weights[i] / count
+
+
+@kernel
+def _align(new: Array, old: Array) -> float:
+    """The rule leaves each row's phase free: turn it to the nearest, and return the largest change left."""
+    change = 0.0
+    for i in range(new.shape[0]):
+        overlap = new.dtype.type(0)
+        for j in range(new.shape[1]):
+            overlap += new[i, j].conjugate() * old[i, j]
+        for j in range(new.shape[1]):
+            if overlap != 0:
+                new[i, j] *= overlap / abs(overlap)
+            change = max(change, abs(new[i, j] - old[i, j]))
+    return change

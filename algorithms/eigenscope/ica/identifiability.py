@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from eigenscope.arrays import Array, Floats
+from eigenscope.arrays import Array
+from eigenscope.compiled import inlined, kernel
 
 PARTS = 12  # stretches of the recording, whose scatter measures the sampling error
 
@@ -14,38 +15,68 @@ GAUSSIAN_OUTPUTS = (
 
 def at_most_one_gaussian(W: Array, blocks: list[Array]) -> bool:
     """Judge the outputs W z by their kurtosis, allowing for what a search finds in Gaussian noise."""
-    single = W.astype(blocks[0].dtype)
-    dimensions = np.arange(1, len(W) + 1) * (2 if np.iscomplexobj(W) else 1)
-    # The more Gaussian directions there are, the more kurtosis the best rotation of them shows. The curve
-    # is empirical: Gaussian noise in 2 to 48 channels passes it in a few trials of a hundred at most.
-    chance = 2.1 + 0.9 * np.sqrt(dimensions) + 0.1 * dimensions
+    single, is_complex = W.astype(blocks[0].dtype), W.dtype.kind == "c"
     # The opening samples settle nearly every clear case, but they must pass by a wide margin.
     opening = max(2048, 256 * len(W))
-    Y = np.hstack([single @ Z[:, :opening] for Z in blocks[: 1 + opening // blocks[0].shape[1]]])
-    if (np.sort(_kurtosis_scores(Y)) > 2 * chance)[1:].all():
+    Y = np.concatenate([single @ Z[:, :opening] for Z in blocks[: 1 + opening // blocks[0].shape[1]]], axis=1)
+    if _beyond_chance(Y, is_complex, 2.0):
         return True
-    return bool((np.sort(_kurtosis_scores(np.hstack([single @ Z for Z in blocks]))) > chance)[1:].all())
+    return _beyond_chance(np.concatenate([single @ Z for Z in blocks], axis=1), is_complex, 1.0)
 
 
-def _kurtosis_scores(Y: Array) -> Floats:
-    """Each row's distance from Gaussian kurtosis, in standard errors."""
-    count = Y.shape[1]
-    u = (Y * Y.conj()).real
-    power = np.maximum(u.sum(axis=1), 1e-20).astype(float)
-    noncircularity = np.abs(np.vecdot(Y.conj(), Y) / power) ** 2
+@kernel
+def _beyond_chance(Y: Array, is_complex: bool, margin: float) -> bool:
+    scores = np.empty(len(Y))
+    for row in range(len(Y)):
+        scores[row] = _kurtosis_score(Y[row])
+    # The more Gaussian directions there are, the more kurtosis the best rotation of them shows. The curve
+    # is empirical: Gaussian noise in 2 to 48 channels passes it in a few trials of a hundred at most.
+    for directions in range(2, len(Y) + 1):
+        dimensions = directions * (2 if is_complex else 1)
+        chance, within = 2.1 + 0.9 * np.sqrt(dimensions) + 0.1 * dimensions, 0
+        for score in scores:
+            within += not score > margin * chance
+        if within >= directions:
+            return False
+    return True
+
+
+@inlined
+def _kurtosis_score(y: Array) -> float:
+    """The distance from Gaussian kurtosis, in standard errors."""
+    count = len(y)
+    power, fourth = _even_moments(y)
+    pseudo_power = lagged = y.dtype.type(0)
+    for t in range(count - 1):
+        pseudo_power += y[t] * y[t]
+        lagged += y[t + 1].conjugate() * y[t]
+    noncircularity = abs((pseudo_power + y[-1] * y[-1]) / power) ** 2
     gaussian = 2 + noncircularity
     variance = 4 * (1 + 4 * noncircularity + noncircularity**2) / count
     # Slow signals hold fewer independent samples. Judging by the first lag is too harsh on waveforms, and
     # judging by the scatter between stretches is too harsh on bursts, so the milder verdict stands.
-    memory = np.minimum(np.abs(np.vecdot(Y[:, 1:], Y[:, :-1]) / power) ** 4, 1 - 1e-9)
-    if memory.max() > 0.01 and count >= PARTS:
-        influence = u * (u - 2 * gaussian[:, None])
-        parts = influence[:, : count - count % PARTS].reshape(len(Y), PARTS, -1).mean(axis=2)
-        scatter = parts.var(axis=1, ddof=1) / PARTS
-        variance = np.clip(scatter, variance, variance * (1 + memory) / (1 - memory))
+    memory = min(abs(lagged / power) ** 4, 1 - 1e-9)
+    if memory > 0.01 and count >= PARTS:
+        length, total, squares = count // PARTS, 0.0, 0.0
+        for part in range(PARTS):
+            second, higher = _even_moments(y[part * length : (part + 1) * length])
+            influence = (higher - 2 * gaussian * second) / length
+            total, squares = total + influence, squares + influence**2
+        scatter = (squares - total**2 / PARTS) / (PARTS - 1) / PARTS
+        variance = min(max(scatter, variance), variance * (1 + memory) / (1 - memory))
     # The logarithm evens out the long upper tail of a sample kurtosis.
-    ratio = np.maximum(count * np.vecdot(u, u) / power**2 / gaussian, 1e-20)
-    return gaussian * np.abs(np.log(ratio)) / np.sqrt(variance)
+    return gaussian * abs(np.log(max(count * fourth / power**2 / gaussian, 1e-20))) / np.sqrt(variance)
+
+
+@kernel
+def _even_moments(y: Array) -> tuple[float, float]:
+    """The sums of |y|² and |y|⁴."""
+    second, fourth = 1e-20, 0.0
+    for t in range(len(y)):
+        u = y[t].real * y[t].real + y[t].imag * y[t].imag
+        second += u
+        fourth += u * u
+    return second, fourth
 
 
 def profiles_differ(parts: Array) -> bool:

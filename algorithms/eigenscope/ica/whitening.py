@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from eigenscope.arrays import Array, Floats, Mask
 from eigenscope.checks import as_samples, check_recording
+from eigenscope.compiled import kernel
 from eigenscope.ica.products import inner_products
-from eigenscope.rank import Span, canonical_signs, signal_span
+from eigenscope.rank import MAX_QUANTISATION_LEVEL, Span, canonical_signs, signal_span
 
 BLOCK_VALUES = 32_768  # a block and its outputs stay in the second-level cache
 MIN_DROPOUT = 16  # equal samples in a row
@@ -42,9 +43,8 @@ class Whitening:
     def blocks(self, samples: Array) -> list[Array]:
         """The whitened signals in single precision, as (k, length) pieces that fit the cache."""
         single = np.complex64 if np.iscomplexobj(self.matrix) else np.float32
-        offset = (self.matrix @ self.mean)[:, None]
-        products = (self.matrix @ piece.T for piece in _pieces(samples))
-        return [np.subtract(product, offset, out=product).astype(single) for product in products]
+        offset = self.matrix @ self.mean
+        return [_less(self.matrix @ piece.T, offset, single) for piece in _pieces(samples)]
 
 
 def whiten(X: ArrayLike, n_components: int | None = None) -> Whitening:
@@ -62,7 +62,7 @@ def whiten_complete(samples: Array, n_components: int | None) -> Whitening:
     with np.errstate(over="ignore", invalid="ignore"):
         mean = np.ones(count) @ samples / count
         for piece in _pieces(samples):
-            centred = np.subtract(piece.T, mean[:, None], order="C")
+            centred = _less(piece.T, mean, samples.dtype)
             covariance += inner_products(centred, centred)
         covariance /= count
     if not np.isfinite(covariance).all():
@@ -70,8 +70,7 @@ def whiten_complete(samples: Array, n_components: int | None) -> Whitening:
     flat = _flat_channels(samples)
     span = signal_span(covariance, flat=flat)
     scale = _inverse_deviations(covariance, span.flat)
-    # Only a very weak direction can be rounding, so the search for a step size is usually saved.
-    if span.rank and np.abs(span.whitener[0] * np.sqrt(covariance.diagonal())).max() > 100 / channels**0.5:
+    if span.rank and _may_be_rounding(span.whitener[0], covariance, samples):
         span = signal_span(covariance, _quantum(samples), flat)
     matrix = span.whitener[::-1][:n_components]
     signs = signs_of(matrix @ covariance * scale)
@@ -129,6 +128,21 @@ def _pieces(samples: Array) -> Iterator[Array]:
     return (samples[start : start + length] for start in range(0, len(samples), length))
 
 
+def _less(signals: Array, offsets: Array, dtype: DTypeLike) -> Array:
+    """Each row less its offset, laid out along memory and cast in the same pass."""
+    result = np.empty(signals.shape, dtype)
+    _subtract(signals, offsets, result)
+    return result
+
+
+@kernel
+def _subtract(signals: Array, offsets: Array, result: Array) -> None:
+    for row in range(signals.shape[0]):
+        offset = offsets[row]
+        for t in range(signals.shape[1]):
+            result[row, t] = signals[row, t] - offset
+
+
 def _inverse_deviations(covariance: Array, flat: Mask) -> Floats:
     return np.where(flat, np.inf, covariance.diagonal().real) ** -0.5
 
@@ -144,6 +158,16 @@ def _flat_channels(samples: Array) -> Mask:
         is_rail = level != 0 and level in (values[0], values[-1])
         flat[channel] = np.mean(values == level) >= (RAILED_SHARE if is_rail else 1)
     return flat
+
+
+def _may_be_rounding(weakest: Array, covariance: Array, samples: Array) -> bool:
+    """Two quick tests that usually save the search for a step size."""
+    deviations = np.sqrt(covariance.diagonal().real)
+    gain = np.linalg.norm(weakest * deviations)
+    if gain**-2 > MAX_QUANTISATION_LEVEL:
+        return False
+    gaps = np.diff(np.sort(samples[:128].real.T))  # no grid is coarser than the least of these
+    return bool((gain * np.where(gaps > 0, gaps, np.inf).min(axis=1) > deviations).any())
 
 
 def _quantum(samples: Array) -> Floats:

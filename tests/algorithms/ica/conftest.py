@@ -13,6 +13,9 @@ def _source(kind, generator, shape):
         "laplace": lambda: generator.laplace(size=shape),
         "exponential": lambda: generator.exponential(size=shape),
         "logistic": lambda: generator.logistic(size=shape),
+        # Two with a Gaussian kurtosis.
+        "ternary": lambda: levels(-1, 0, 0, 0, 0, 1) + 0.15 * generator.standard_normal(shape),
+        "double gamma": lambda: levels(-1, 1) * generator.gamma(2.303, size=shape),
         "gaussian": lambda: generator.standard_normal(shape),
         "BPSK": lambda: levels(-1, 1) + 0j,
         "QPSK": lambda: levels(-1, 1) + 1j * levels(-1, 1),

@@ -36,7 +36,7 @@ def test_the_printed_rule_needs_circular_sources(mixture):
     assert successes(printed, mixture, "BPSK", 10) <= 1
 
 
-@pytest.mark.parametrize("kind", ["uniform", "laplace", "exponential", "logistic"])
+@pytest.mark.parametrize("kind", ["uniform", "laplace", "exponential", "logistic", "ternary", "double gamma"])
 def test_as_accurate_as_the_peers(mixture, kind):
     errors = []
     for seed in range(20):
@@ -47,7 +47,29 @@ def test_as_accurate_as_the_peers(mixture, kind):
         errors.append(ica.amari_index(found, A))
     ours, *peers = np.mean(errors, axis=0)
     # The peers' tanh is the ideal score for logistic sources, so there a tie is the most to be had.
-    assert ours <= min(peers) * (1.05 if kind in ("exponential", "logistic") else 1)
+    assert ours <= min(peers) * (1.05 if kind == "logistic" else 1)
+
+
+def test_as_accurate_as_scikit_learn_on_abio7(recordings):
+    sources = loadmat(recordings / "icalab" / "ABio7.mat")["benchcicbar"].T
+    # Two of the sources are Gaussian, so the angle between them is chance: the mean needs many mixtures.
+    errors = []
+    for seed in range(60):
+        A = np.random.default_rng(seed).standard_normal((7, 7))
+        X = sources / sources.std(axis=0) @ A.T
+        peer = SklearnFastICA(whiten_solver="eigh", random_state=0).fit(X)
+        errors.append(ica.amari_index([ica.FastICA().fit(X).components_, peer.components_], A))
+    ours, theirs = np.mean(errors, axis=0)
+    assert ours <= 1.05 * theirs
+
+
+def test_it_starts_where_it_is_told(mixture):
+    X, A = mixture("uniform", size=2)
+    model = ica.FastICA(start=ica.rotation(0.3), record=True).fit(X)
+    assert ica.amari_index(model.path_.rotations[0], ica.rotation(0.3).T) < 1e-12
+    assert ica.amari_index(model.components_, A) < 0.05
+    with pytest.raises(ValueError, match="2 x 2"):
+        ica.FastICA(start=np.eye(3)).fit(X)
 
 
 def test_outliers_do_not_mislead_the_default():
