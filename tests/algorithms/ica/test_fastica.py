@@ -50,6 +50,7 @@ def test_as_accurate_as_the_peers(mixture, kind):
     assert ours <= min(peers) * (1.05 if kind == "logistic" else 1)
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_as_accurate_as_scikit_learn_on_abio7(recordings):
     sources = loadmat(recordings / "icalab" / "ABio7.mat")["benchcicbar"].T
     # Two of the sources are Gaussian, so the angle between them is chance: the mean needs many mixtures.

@@ -30,22 +30,12 @@ def race(settings: IcaSettings) -> Iterator[dict[str, list[Lap]]]:
     def lap(index: int) -> Lap:
         trial, place = divmod(index, len(names))
         problem = problem_of(settings, trial)
-        if trial == 0:
-            _warm_up(settings, names[place], problem)
+        if trial == 0:  # an untimed run first, so that loading and compiling never count as a method's time
+            _lap(settings, names[place], problem)
         return _lap(settings, names[place], problem)
 
     for laps in in_batches(trials * len(names), lap, first=1 if settings.recording else len(names)):
         yield {name: laps[place :: len(names)] for place, name in enumerate(names[: len(laps)])}
-
-
-def _warm_up(settings: IcaSettings, name: str, problem: Problem) -> None:
-    """A small run of the same kind first, so that loading and compiling never count as a method's time."""
-    noise = np.random.default_rng(0).uniform(-1, 1, (400, 3, 2))
-    samples = (noise @ [1, 1j]) if problem.is_complex else noise[..., 0].copy()
-    small = settings.replace(
-        recording=None, n_sources=3, block_length=400, n_lags=2, tau=1, n_windows=2, max_iter=12
-    )
-    _lap(small, name, Problem(samples, ["a", "b", "c"], None, None))
 
 
 def _lap(settings: IcaSettings, name: str, problem: Problem) -> Lap:
@@ -61,6 +51,6 @@ def _lap(settings: IcaSettings, name: str, problem: Problem) -> Lap:
         unmixing, seconds = run.path.unmixing, run.path.seconds
         settled = run.model.status_.state == State.CONVERGED
     peaked = np.nan
-    if not problem.scene and not problem.is_complex:
+    if not problem.scene:
         peaked = np.abs(kurtosis(unmixing[-1] @ problem.samples[problem.spread(20_000)].T)).mean()
     return Lap(errors_along(unmixing, problem), seconds, settled, float(peaked))

@@ -88,8 +88,8 @@ class IcaSettings(Settings):
         unit="°",
     )
     phase = slider(
-        30.0,
-        (-90.0, 90.0),
+        45.0,
+        (0.0, 180.0),
         "Phase φ",
         "Complex signals need a phase as well as an angle.",
         ALGORITHM,
@@ -167,6 +167,8 @@ class IcaSettings(Settings):
         unused = set(self.unused_by([METHODS[name] for name in self.chosen]))
         # Where the method is fixed, the controls of the others could never apply.
         hidden |= unused if self.view in METHOD_OF_VIEW else unused & {"block_length", "n_blocks"}
+        if self.view == "contrast":  # one angle turns two signals
+            hidden |= {"n_sources", "n_components"}
         if self.scene_name in ("sounds", "moving"):  # their length is fixed
             hidden.add("samples")
         if not self.recording:
@@ -181,11 +183,9 @@ class IcaSettings(Settings):
                 reasons[name] = f"Only when the matrices are {family}."
         if self.chosen == ["joint"] and self.solver == "pencil":
             reasons |= dict.fromkeys(("max_iter", "tol"), "The pencil is solved in one step.")
-        if self.view == "contrast":
-            reasons |= dict.fromkeys(("n_sources", "n_components"), "One angle turns two signals.")
-            if not self.climb:
-                waiting = ("algorithm", "as_printed", "max_iter", "tol")
-                reasons |= dict.fromkeys(waiting, "Only once FastICA climbs.")
+        if self.view == "contrast" and not self.climb:
+            waiting = ("algorithm", "as_printed", "max_iter", "tol")
+            reasons |= dict.fromkeys(waiting, "Only once FastICA climbs.")
         if self.recording:
             reasons |= dict.fromkeys(SCENE_CONTROLS, "Your recording is in use.")
         return reasons

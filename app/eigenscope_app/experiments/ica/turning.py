@@ -43,7 +43,7 @@ def _survey(problem: Problem, contrast: str) -> Landscape:
     most = MOST_SAMPLES // 8 if problem.is_complex else MOST_SAMPLES
     pair = whitening.transform(problem.samples[problem.spread(most) if len(problem.samples) > most else ...])
     quarter = np.linspace(-90, 0, 15 if problem.is_complex else 45, endpoint=False)
-    phases = np.linspace(-90, 90, 25) if problem.is_complex else np.zeros(1)
+    phases = np.linspace(0, 180, 25) if problem.is_complex else np.zeros(1)
     # Radio symbols have light tails, but "auto" might not see them in every slice.
     contrast = "kurtosis" if problem.is_complex and contrast == "auto" else contrast
     part = np.array([contrast_landscape(pair, np.radians(quarter), contrast, p) for p in np.radians(phases)])
@@ -53,8 +53,8 @@ def _survey(problem: Problem, contrast: str) -> Landscape:
 
 
 def coordinates(rows: Array) -> tuple[Floats, Floats]:
-    """The angle and phase, each within ±90°, of (..., 2) rows proportional to (cos θ, sin θ e^{iφ})."""
+    """The angle (within ±90°) and phase (0 to 180°) of (..., 2) rows proportional to (cos θ, sin θ e^{iφ})."""
     cross = rows[..., 1] * rows[..., 0].conj()
-    side = np.where(cross.real < 0, -1, 1)
+    side = np.where((cross.imag if np.iscomplexobj(rows) else cross) < 0, -1, 1)
     angle = side * np.arctan2(np.abs(rows[..., 1]), np.abs(rows[..., 0]))
-    return np.degrees(angle), np.degrees(np.angle(side * cross))
+    return np.degrees(angle), np.degrees(np.abs(np.angle(side * cross)))

@@ -8,6 +8,7 @@ from eigenscope_app.lab import Lab
 from eigenscope_app.labs.ica import blocks, contrast, matrices, race, rebuild, stages, waves
 from eigenscope_app.picture import Picture
 
+HAIR = 1e-9
 VIEWS = {
     "stages": stages.draw,
     "waves": waves.draw,
@@ -19,7 +20,7 @@ VIEWS = {
 }
 PRESETS: dict[str, dict[str, Any]] = {
     "Constellations come into focus": {"scene": "radio", "snr": 24.0},
-    "The printed rule fails on real sources": {"as_printed": True, "max_iter": 12},
+    "The printed rule fails on real sources": {"as_printed": True, "contrast": "sqrt"},
     "The printed rule fails on two BPSK": {
         "scene": "radio",
         "n_sources": 4,
@@ -27,7 +28,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "max_iter": 12,
     },
     "Climb the contrast": {"view": "contrast", "scene": "white", "climb": True},
-    "FastICA is blind to Gaussian sources": {"view": "waves", "scene": "ar"},
+    "FastICA is blind to Gaussian sources": {"view": "waves", "scene": "ar", "seed": 1},
     "Lags separate Gaussian sources": {"view": "matrices", "scene": "ar", "tau": 1, "n_lags": 5},
     "Windows separate changing power": {"view": "matrices", "scene": "power", "family": "windows"},
     "Nothing separates white Gaussians": {"scene": "gaussian", "max_iter": 12},
@@ -40,7 +41,17 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 def draw(settings: IcaSettings, playhead: float) -> Iterator[Picture]:
-    return VIEWS[settings.view](settings, playhead)
+    return map(_with_ticks_apart, VIEWS[settings.view](settings, playhead))
+
+
+def _with_ticks_apart(picture: Picture) -> Picture:
+    """Bokeh remembers a tick's name by its place, and would show it on the next view's numeric axis."""
+    for plot in picture.plots:
+        plot.x.low -= HAIR * plot.scrolls
+        for axis in (plot.x, plot.y):
+            if axis.ticks:
+                axis.ticks = [(place + HAIR, name) for place, name in axis.ticks]
+    return picture
 
 
 def click(settings: IcaSettings, name: str, x: float, y: float) -> dict[str, Any]:

@@ -70,7 +70,7 @@ def _scored(settings: IcaSettings, track: Track, scene: Scene) -> dict[str, Any]
     good = typical < 2 * verdict.SEPARATED
     sentence = (
         f"{'Tracking' if good else 'Tracking poorly'}, with a median Amari index of {typical:.3f}. The mixture "
-        f"turns {settings.speed * window / 1000:.0f}° within a window of {window:,} samples."
+        f"turns {settings.speed * window / 1000:.3g}° within a window of {window:,} samples."
     )
     return {
         "plots": plots,

@@ -73,7 +73,7 @@ def _landscape_plot(land: Landscape, start: Array, run: Separation | None) -> Pl
     if problem.is_complex:
         levels = -np.linspace(_top(land), land.total.min(), 11)
         marks += landscape(land.angles, land.phases, -land.total, levels)
-        up = Axis("phase φ", -90, 90, ticks=DEGREES[::3])
+        up = Axis("phase φ", 0, 180, ticks=[(phase, f"{phase}°") for phase in (0, 90, 180)])
     else:
         marks += [
             Line(

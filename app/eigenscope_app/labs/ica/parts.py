@@ -33,7 +33,7 @@ def picture(settings: IcaSettings, run: Separation, plots: Sequence[Plot], **opt
     if is_audible(run.problem) and "sounds" not in options:
         heard = slice(MOST_SOUND_SAMPLES)
         usual["sounds"] = sounds(run.problem, Mixture=run.problem.samples[heard], Output=run.outputs(heard))
-    return Picture(plots, **{**usual, **options})  # type: ignore[arg-type]
+    return Picture(plots, **{**usual, **options})
 
 
 def is_audible(problem: Problem) -> bool:

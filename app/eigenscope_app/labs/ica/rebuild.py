@@ -14,7 +14,7 @@ from eigenscope_app.labs.ica.waves import numbered, scrolling, timeline_of, whol
 from eigenscope_app.labs.traces import typical_range
 from eigenscope_app.picture import Picture
 
-EQUATION = r"\hat x = x - \sum_{i\ \text{removed}} a_i\,y_i,\quad a_i\ \text{the pattern of output } i \text{ on the channels}"
+EQUATION = r"\hat x = x - \sum_{i\ \text{removed}} a_i\,y_i,\quad a_i\ \text{its pattern on the channels}"
 
 
 def draw(settings: IcaSettings, playhead: float) -> Iterator[Picture]:
@@ -61,7 +61,7 @@ def _sentence(run: Separation, removed: list[int], rebuilt: Array) -> str:
         # The same subtraction on the mixing matrix shows how much of those sources stays in the channels.
         mixing = scene.mixing_at(-1)[:, removed]
         left = mixing - run.patterns[:, removed] @ (run.arrangement @ run.model.components_)[removed] @ mixing
-        level = 20 * np.log10(max(np.linalg.norm(left) / np.linalg.norm(mixing), 1e-6))
+        level = 20 * np.log10(np.linalg.norm(left) / np.linalg.norm(mixing) + 1e-6)
         names = ", ".join(scene.names[index] for index in removed)
         return f"Without {listed}, what is left of the source ({names}) in the channels is at {signed(level)} dB."
     scale = run.model.whitening_.scale

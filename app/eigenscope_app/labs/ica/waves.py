@@ -98,10 +98,11 @@ def scrolling(
 ) -> Plot:  # fmt: skip
     """Traces that are whole from the start, and slide by with the playhead."""
     title += ", real part" * np.iscomplexobj(signals)
-    plot = stacked(title, window, signals.real, names, ranges or typical_range(signals.real), **options)
-    for index, mark in enumerate(plot.marks):
-        if isinstance(mark, Line):
-            mark.colour, mark.time = component_colour(index) if coloured else mark.colour, None
+    plot = stacked(
+        title, window, signals.real, names, ranges or typical_range(signals.real), whole=True, **options
+    )
+    for index, mark in enumerate(plot.marks if coloured else ()):
+        mark.colour = component_colour(index)
     return replace(plot, x=window.axis("time (s)" if problem.rate else "sample"))
 
 
