@@ -8,10 +8,10 @@ from eigenscope_app.experiments.ica.run import separation_of
 from eigenscope_app.experiments.ica.settings import IcaSettings
 from eigenscope_app.experiments.ica.tracking import tracks_of
 from eigenscope_app.experiments.settings import Change
-from eigenscope_app.visit import Visit
 from eigenscope_app.labs.ica import LAB, VIEWS
 from eigenscope_app.page.packet import pack
 from eigenscope_app.picture import Dots, Image, Line
+from eigenscope_app.visit import Visit
 from eigenscope_data.recording import Recording
 from eigenscope_data.scenes.independent import waveforms
 
