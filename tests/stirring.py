@@ -3,10 +3,10 @@
 import numpy as np
 import param
 
-from eigenscope_app.lab import Visit
 from eigenscope_app.page.controls import describe
 from eigenscope_app.page.packet import pack
 from eigenscope_app.picture import Dots, Image, Line
+from eigenscope_app.visit import Visit
 
 
 def random_value(parameter, rng):

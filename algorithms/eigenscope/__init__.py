@@ -2,6 +2,7 @@
 
 from eigenscope import scores
 from eigenscope.checks import EigenscopeWarning
+from eigenscope.ecg import PeriodicComponents, fetal_ecg
 from eigenscope.extraction import QuasiNewtonCCA, periodicity
 from eigenscope.filters import causal_filter
 from eigenscope.ica import JADE, SOBI, FastICA, joint_diagonalize, parafac
@@ -14,11 +15,13 @@ __all__ = [
     "EigenscopeWarning",
     "FastICA",
     "InverseIteration",
+    "PeriodicComponents",
     "QuasiNewtonCCA",
     "State",
     "Status",
     "WeightedMoller",
     "causal_filter",
+    "fetal_ecg",
     "joint_diagonalize",
     "max_stable_eta",
     "parafac",

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 # Each is a module of eigenscope_app.commands, imported only when it runs.
 COMMANDS = {
+    "info": "say what was read from a file",
+    "ecg": "find the fetal heartbeats in abdominal leads",
     "extract": "write the extracted signals of a recording",
 }
 

@@ -188,6 +188,16 @@ class Sound:
 
 
 @dataclass
+class Action:
+    """A button that sets controls, or opens another page."""
+
+    label: str
+    _: KW_ONLY
+    values: dict[str, object] | None = None
+    address: str | None = None
+
+
+@dataclass
 class Picture:
     plots: Sequence[Plot]
     timeline: Timeline
@@ -201,5 +211,6 @@ class Picture:
     notices: Sequence[str] = ()
     table: Table | None = None
     sounds: Sequence[Sound] = ()
+    actions: Sequence[Action] = ()
     progress: float = 1.0  # below 1 while more pictures of the same settings follow
     subject: str = ""  # what is shown; when it changes, zoom is dropped and playing starts again

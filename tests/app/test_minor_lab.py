@@ -7,8 +7,8 @@ from eigenscope_app.experiments.minor.run import run_minor, run_trials, segments
 from eigenscope_app.experiments.minor.settings import RACERS, MinorSettings
 from eigenscope_app.experiments.minor.uses import run_fit, run_spectrum
 from eigenscope_app.experiments.settings import Change
-from eigenscope_app.lab import Visit
 from eigenscope_app.labs.minor import LAB, VIEWS
+from eigenscope_app.visit import Visit
 from eigenscope_data import Recording
 from eigenscope_data.scenes.covariances import EXAMPLE_2, ar_windows, gaussian_samples
 from stirring import check, stir

@@ -2,7 +2,8 @@
 
 import argparse
 
-from eigenscope_app.commands.files import add_reading_arguments, open_recording
+from eigenscope_app.commands.files import add_reading_arguments, channel_names
+from eigenscope_app.experiments.recording import OwnFile, RecordingSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,11 +12,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
 
 
+def _recording(arguments: argparse.Namespace) -> tuple[RecordingSettings, str]:
+    """The recording that every visitor starts with, and the page that it opens on."""
+    if not arguments.file:
+        return RecordingSettings(), ""
+    settings = RecordingSettings().with_file(
+        OwnFile(arguments.file.absolute()),
+        rate=arguments.rate,
+        part=arguments.choice or "",
+        rows={None: "found", True: "channels", False: "samples"}[arguments.transpose],
+        channels=channel_names(arguments) or [],
+        start=arguments.start or 0.0,
+        stop=arguments.stop,
+    )
+    if settings.readable() is None:
+        return settings, "recording"
+    recording = settings.prepared()
+    return settings, "ecg" if recording.rate and len(recording.channels) > 1 else "recording"
+
+
 def run(arguments: argparse.Namespace) -> None:
     if arguments.port is not None and not 0 <= arguments.port < 2**16:
         raise ValueError(f"A port lies between 0 and 65535, not at {arguments.port}.")
-    recording = open_recording(arguments) if arguments.file else None
+    recording, first = _recording(arguments)
 
-    from eigenscope_app.page.server import serve  # takes seconds, so bad input is refused first
+    from eigenscope_app.page.server import Address, serve  # takes seconds, so bad input is refused first
 
-    serve(recording, arguments.port, not arguments.no_browser)
+    serve(recording, first, Address(arguments.port), not arguments.no_browser)

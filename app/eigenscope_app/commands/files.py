@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import dataclasses
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -36,8 +37,13 @@ def open_recording(arguments: argparse.Namespace) -> Recording:
         )
     except Ambiguous as error:
         raise ValueError(f"{error} Name it with --choice.") from None
-    channels = [name.strip() for name in arguments.channels.split(",")] if arguments.channels else None
-    return recording.select(channels, arguments.start, arguments.stop)
+    chosen = recording.select(names := channel_names(arguments), arguments.start, arguments.stop)
+    # A channel that is named is used, even one that is left out by default.
+    return dataclasses.replace(chosen, reference_channels=()) if names else chosen
+
+
+def channel_names(arguments: argparse.Namespace) -> list[str] | None:
+    return [name.strip() for name in arguments.channels.split(",")] if arguments.channels else None
 
 
 def progress_bar(what: str, total: int, unit: str = "samples") -> Any:

@@ -35,6 +35,11 @@ class Memo:
             known = self._latest[stage] = (key, compute())
         return known[1]
 
+    def copy(self) -> "Memo":
+        memo = Memo()
+        memo._latest = dict(self._latest)
+        return memo
+
 
 def control(parameter: Any, group: str, *, bounds: Any = None, **traits: Any) -> Any:
     """A copy of `parameter` as a control in `group`.
@@ -137,8 +142,28 @@ class Settings(param.Parameterized):
         return {name: getattr(self, name) for name in self.controls()}
 
     def replace(self, **values: Any) -> Self:
-        kept = {"changes": self.changes, "recording": self.recording, "memo": self.memo}
-        return type(self)(**{**self.values(), **kept, **values})
+        return type(self)(**{**self.values(), **self._context(), "changes": self.changes, **values})
+
+    def reset(self, **values: Any) -> Self:
+        """The defaults, but for `values`."""
+        return type(self)(**self._context(), **values)
+
+    def with_value(self, name: str, value: Any) -> Self:
+        """One control moved for the whole run, which undoes its live changes."""
+        return self.replace(
+            **{name: value}, changes=tuple(change for change in self.changes if change.name != name)
+        )
+
+    def on_recording(self, recording: Any) -> Self:
+        """The same experiment on another recording. Values that the data chooses are chosen afresh."""
+        chosen_by_data = {
+            name: None for name, parameter in self.controls().items() if parameter.default is None
+        }
+        return self.replace(**chosen_by_data, recording=recording, changes=(), memo=Memo())
+
+    def _context(self) -> dict[str, Any]:
+        names = type(self).param.objects(False).keys() - self.controls().keys() - {"name", "changes"}
+        return {name: getattr(self, name) for name in names}
 
     def reconcile(self) -> None:
         """Bring values that limit each other into agreement, so that the controls show what is used."""
@@ -150,6 +175,10 @@ class Settings(param.Parameterized):
     def hidden(self) -> set[str]:
         """The controls of things that do not exist now, such as a fourth weight when r is 3."""
         return set()
+
+    def adjustments(self) -> dict[str, dict[str, Any]]:
+        """Changes to how controls are described, where their options or range depend on the data."""
+        return {}
 
     def is_live(self, name: str) -> bool:
         return bool(self.controls()[name].metadata.get("live"))

@@ -80,13 +80,20 @@ def stacked(
     signals: Floats,
     names: Sequence[str],
     ranges: tuple[Floats, Floats],
+    whole: bool = False,
     **options: Any,
 ) -> Plot:
-    """The columns of `signals` one under another, each scaled by its `typical_range`."""
+    """The columns of `signals` one under another, each scaled by its `typical_range`.
+
+    With `whole`, they do not wait for the playhead.
+    """
     count = min(len(names), MOST_TRACES)
     times, values = window.thinned(signals[:, :count])
     rows = 0.9 * (values - ranges[0][:count]) / ranges[1][:count] - np.arange(count)
-    marks = [Line(times, row, time=times, width=1, preview=False, head=False, alpha=0.85) for row in rows.T]
+    marks = [
+        Line(times, row, time=None if whole else times, width=1, preview=False, head=False, alpha=0.85)
+        for row in rows.T
+    ]
     ticks = [(-index, name[:14]) for index, name in enumerate(names[:count])]
     title += f" (the first {count} of {len(names)})" if count < len(names) else ""
     return Plot(

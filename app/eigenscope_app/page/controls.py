@@ -8,7 +8,7 @@ from eigenscope_app.experiments.settings import Settings
 
 
 def describe(settings: Settings) -> list[dict[str, Any]]:
-    hidden, unavailable = settings.hidden(), settings.unavailable()
+    hidden, unavailable, adjustments = settings.hidden(), settings.unavailable(), settings.adjustments()
     return [
         {
             "name": name,
@@ -18,6 +18,7 @@ def describe(settings: Settings) -> list[dict[str, Any]]:
             "reason": unavailable.get(name, ""),
             **parameter.metadata,
             **_widget(parameter),
+            **adjustments.get(name, {}),
         }
         for name, parameter in settings.controls().items()
         if name not in hidden

@@ -1,74 +1,105 @@
 """Serves the home page and the labs."""
 
 import errno
-import socket
+import signal
 import warnings
 import webbrowser
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import panel as pn
+from bokeh.server.urls import per_app_patterns
 from panel.io.server import get_server
 
 from eigenscope import EigenscopeWarning
+from eigenscope_app.desk import Desks
+from eigenscope_app.experiments.recording import RecordingSettings
 from eigenscope_app.lab import Lab
 from eigenscope_app.labs import LABS
 from eigenscope_app.page.home import HomeHandler, PosterHandler, poster
 from eigenscope_app.page.stage import WORKERS, Stage
-from eigenscope_app.page.templates import TEMPLATES
-from eigenscope_data import Recording
+from eigenscope_app.page.templates import PAGES, TEMPLATES
+from eigenscope_app.page.upload import UploadHandler
+from eigenscope_app.visit import Visit
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 5006
 PORTS_TRIED = 50
+CLOSED_PAGE_MS = 3000  # how long a page without a connection is kept
 
 
-def serve(recording: Recording | None, port: int | None, open_browser: bool) -> None:
-    """Run until interrupted. With no port, take the first free one from the usual."""
+@dataclass(frozen=True)
+class Address:
+    port: int | None = None  # None takes the first free one from the usual
+
+
+def serve(recording: RecordingSettings, first: str, address: Address, open_browser: bool) -> None:
+    """Run until interrupted, opening the page named `first`."""
     pn.extension("mathjax")
     # On the page, divergence is a sentence.
     warnings.simplefilter("ignore", EigenscopeWarning)
-    server = _listen(recording, port)
-    first = "ecg" if recording else ""
-    address = f"http://localhost:{server.port}/{first}"
+    _send_promptly()
+    server = _listen(Desks(recording), address)
+    opening = f"http://localhost:{server.port}/{first}"
     server.start()
+    # Stopping in good order is what removes the uploads.
+    signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGINT))
     # Drawing the posters compiles the kernels while the browser starts.
     WORKERS.submit(lambda: [poster(name) for name in sorted(LABS, key=lambda name: name != first)])
-    print(f"Eigenscope is running at {address}  (Ctrl+C stops it)", flush=True)
+    print(f"Eigenscope is running at {opening}  (Ctrl+C stops it)", flush=True)
     if open_browser:
-        WORKERS.submit(webbrowser.open, address)
+        WORKERS.submit(webbrowser.open, opening)
     server.io_loop.start()
 
 
-def _listen(recording: Recording | None, port: int | None) -> Any:
-    for candidate in range(USUAL_PORT, USUAL_PORT + PORTS_TRIED) if port is None else [port]:
+def _send_promptly() -> None:
+    """A packet is several small writes, and Nagle's algorithm would hold the last of them for 40 ms."""
+    index = next(index for index, (pattern, *_) in enumerate(per_app_patterns) if pattern == "/ws")
+    usual: Any = per_app_patterns[index][1]
+
+    class PromptSocket(usual):
+        def open(self, *arguments: Any, **named: Any) -> Any:
+            self.set_nodelay(True)
+            return super().open(*arguments, **named)
+
+    per_app_patterns[index] = ("/ws", PromptSocket)
+
+
+def _listen(desks: Desks, address: Address) -> Any:
+    for port in range(USUAL_PORT, USUAL_PORT + PORTS_TRIED) if address.port is None else [address.port]:
         try:
             server = get_server(
-                {f"/{name}": _page(lab, recording) for name, lab in LABS.items()},
-                port=candidate,
+                {f"/{name}": _page(lab, desks) for name, lab in PAGES.items()},
+                port=port,
                 address=LOOPBACK,
                 location=False,
                 use_index=False,
                 redirect_root=False,
-                extra_patterns=[("/?", HomeHandler), (rf"/posters/({'|'.join(LABS)})\.svg", PosterHandler)],
+                unused_session_lifetime_milliseconds=CLOSED_PAGE_MS,
+                check_unused_sessions_milliseconds=CLOSED_PAGE_MS,
+                extra_patterns=[
+                    ("/?", HomeHandler),
+                    (rf"/posters/({'|'.join(LABS)})\.svg", PosterHandler),
+                    ("/upload", UploadHandler, {"desks": desks}),
+                ],
             )
         except OSError as error:
             if error.errno != errno.EADDRINUSE:
                 raise
             continue
         server._tornado.websocket_origins.add(f"{LOOPBACK}:{server.port}")
-        # A packet is several small writes; Nagle's algorithm would hold the last for 40 ms.
-        for listener in server._http._sockets.values():
-            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return server
-    raise ValueError(f"Port {candidate} is in use. Choose another with --port.")
+    raise ValueError(f"Port {port} is in use. Choose another with --port.")
 
 
-def _page(lab: Lab, recording: Recording | None) -> Callable[[], Stage]:
+def _page(lab: Lab, desks: Desks) -> Callable[[], Stage]:
     def page() -> Stage:
         document: Any = pn.state.curdoc
         document.template = TEMPLATES.get_template("lab.html")
         document.template_variables["lab"] = lab
-        return Stage(lab, lab.settings(recording=recording), sizing_mode="stretch_both")
+        stage = Stage(Visit(lab, lab.settings()), desks, sizing_mode="stretch_both")
+        document.on_session_destroyed(lambda context: stage.close())
+        return stage
 
     return page

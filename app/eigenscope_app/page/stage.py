@@ -1,9 +1,7 @@
 """The frame of a lab: Bokeh figures built once, and the script that plays pictures on them."""
 
 import asyncio
-import logging
 import re
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, ClassVar
@@ -17,19 +15,18 @@ from bokeh.core.validation.warnings import MISSING_RENDERERS
 from bokeh.models import BoxZoomTool, WheelZoomTool
 from panel.custom import Child, Children, JSComponent
 
-from eigenscope_app.experiments.settings import Settings
-from eigenscope_app.lab import Lab, Visit
-from eigenscope_app.page.controls import describe
-from eigenscope_app.page.packet import pack
+from eigenscope_app.desk import Desks
+from eigenscope_app.page.answers import answers
 from eigenscope_app.picture import Picture
+from eigenscope_app.visit import Visit
 
 STATIC = Path(__file__).parent / "static"
-SCRIPTS = ("dom", "packet", "marks", "plot", "transport", "controls", "line", "sounds", "lab")
+SCRIPTS = ("dom", "packet", "marks", "plot", "transport", "controls", "line", "sounds", "files", "lab")
 SLIDER_SYMBOLS = re.compile(r"\\(?:eta|beta|tau|mu|alpha)(?![a-zA-Z])|(?<![a-zA-Z\\])D(?![a-zA-Z])")
 
 # More threads than cores, so that short jobs pass long ones. Kernels release the GIL.
 WORKERS = ThreadPoolExecutor(max_workers=8, thread_name_prefix="eigenscope")
-log = logging.getLogger(__name__)
+CLOSED = -1
 silence(MISSING_RENDERERS, True)  # the marks are painted above the figures, not in them
 
 
@@ -64,51 +61,25 @@ class Stage(JSComponent):
         (STATIC / name).read_text(encoding="utf-8") for name in ("theme.css", "lab.css", "controls.css")
     ]
 
-    def __init__(self, lab: Lab, settings: Settings, **options: Any) -> None:
-        self._visit = Visit(lab, settings)
+    def __init__(self, visit: Visit, desks: Desks | None = None, **options: Any) -> None:
+        self._visit, self._desks = visit, desks
         self._request = 0
         self._latex = pn.pane.LaTeX("", renderer="mathjax", margin=0, styles={"color": "var(--ink)"})
-        figures = [blank_figure() for _ in range(lab.plots)]
+        figures = [blank_figure() for _ in range(visit.lab.plots)]
         super().__init__(figures=figures, equation=self._latex, margin=0, **options)
 
     async def _handle_msg(self, request: Any) -> None:  # type: ignore[override]
+        if self._request == CLOSED:
+            return
         number = self._request = request["number"]
-        refusal = ""
-        try:
-            self._visit.apply(request)
-        except (ValueError, TypeError) as error:
-            refusal = str(error)
-        answers = self._answers(number, refusal)
-        loop = asyncio.get_running_loop()
+        if self._desks and self._visit.desk is None:
+            self._visit.desk = self._desks.enter(request.get("desk"))
+        packets, loop = answers(self._visit, request), asyncio.get_running_loop()
         while number == self._request and (
-            answer := await loop.run_in_executor(WORKERS, next, answers, None)
+            answer := await loop.run_in_executor(WORKERS, next, packets, None)
         ):
             if number == self._request:
                 self._show(*answer)
-
-    def _answers(self, number: int, refusal: str) -> Iterator[tuple[bytes, Picture | None]]:
-        visit, settings = self._visit, self._visit.settings
-        state = {
-            "number": number,
-            "restarts": visit.restarts,
-            "controls": describe(settings),
-            "changes": settings.changes,
-            "presets": list(visit.lab.presets),
-            "refusal": refusal,
-        }
-        try:
-            for picture in visit.lab.draw(settings, visit.playhead):
-                yield pack({**state, "picture": picture}), picture
-        except ValueError as error:
-            yield pack({**state, "error": str(error)}), None
-        except Exception:
-            log.exception("The %s lab failed", visit.lab.name)
-            yield (
-                pack(
-                    {**state, "error": "These settings hit a fault in Eigenscope. Its log has the details."}
-                ),
-                None,
-            )
 
     def _show(self, packet: bytes, picture: Picture | None) -> None:
         self.packet = packet
@@ -118,6 +89,8 @@ class Stage(JSComponent):
             )
             self._latex.object = f"$${coloured}$$" if coloured else ""
 
-    def _cleanup(self, root: Any = None) -> None:
-        self._request = -1  # a closed page's work stops at its next picture
-        super()._cleanup(root)
+    def close(self) -> None:
+        """The page has gone: its work stops at the next picture."""
+        self._request = CLOSED
+        if self._desks and self._visit.desk:
+            self._desks.leave(self._visit.desk)

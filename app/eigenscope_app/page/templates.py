@@ -2,8 +2,9 @@
 
 import jinja2
 
-from eigenscope_app.labs import LABS
+from eigenscope_app.labs import LABS, recording
 from eigenscope_app.page.stage import STATIC
 
 TEMPLATES = jinja2.Environment(loader=jinja2.FileSystemLoader(STATIC), autoescape=True)
-TEMPLATES.globals["labs"] = list(LABS.values())
+PAGES = {**LABS, recording.LAB.name: recording.LAB}
+TEMPLATES.globals.update(labs=list(LABS.values()), pages=list(PAGES.values()))

@@ -71,5 +71,7 @@ def verdict(
     if run.norms[-1].min() < 0.1 * run.resting_norms[-1].min():
         return f"{lead}: the length of w is fading to zero.", "bad"
     tie = "" if run.status.identifiable else " Two eigenvalues are too close for these samples to tell apart."
+    if run.status.state == State.MOVING and run.true_eigenvalues[-1, -1] < 0.01 and settings.recording:
+        tie += " So wide a spectrum is slow for any step size: try inverse iteration."
     good = run.status.state == State.CONVERGED and run.converged_at is not None
-    return f"{lead}: the lowest cosine ends at {worst:.4f}.{tie}", "good" if good else "neutral"
+    return f"{lead}. The lowest cosine ends at {worst:.4f}.{tie}", "good" if good else "neutral"

@@ -57,10 +57,10 @@ const WIDGETS = {
       else show(range.held)
     }
     const show = (value) => {
-      const share = trackScale(spec).share(value)
+      const share = value === null ? 0 : trackScale(spec).share(value)
       Object.assign(range, { held: value, value: share * POSITIONS, ariaValueText: `${value} ${spec.unit ?? ""}` })
       range.style.setProperty("--filled", `${100 * share}%`)
-      if (!typed.editing) typed.value = String(Number.isInteger(value) ? value : Number(value.toPrecision(6)))
+      if (!typed.editing) typed.value = value === null ? "" : String(Number.isInteger(value) ? value : Number(value.toPrecision(6)))
     }
     const [aside, unit, marks, curve] = [h("span"), h("span"), h("div.ticks"), h("div")]
     return {
@@ -137,7 +137,7 @@ export class Controls {
   constructor(onChange) {
     Object.assign(this, { onChange, widgets: new Map(), specs: [] })
     this.tip = h("div.tip", { hidden: true, ariaHidden: "true" })
-    this.groups = Object.fromEntries(["Signal", "Algorithm", "View", "More"].map((name) => [name, h("div")]))
+    this.groups = Object.fromEntries(["Signal", "Algorithm", "View", "Reading", "Part", "Filters", "More"].map((name) => [name, h("div")]))
     this.element = h("div.groups", {},
       ...Object.entries(this.groups).map(([name, list]) =>
         name === "More" ? h("details", {}, h("summary", {}, name), list) : h("section", {}, h("h2", {}, name), list)),
@@ -184,7 +184,7 @@ export class Controls {
   // Show the values in force, except where the server has yet to hear the visitor's last word.
   show(inForce, unanswered) {
     for (const { name, value } of this.specs) {
-      if (!(name in unanswered)) this.widgets.get(name).show(inForce[name] ?? value ?? this.hints[name]?.value ?? 0)
+      if (!(name in unanswered)) this.widgets.get(name).show(inForce[name] ?? value ?? this.hints[name]?.value ?? null)
     }
   }
 }

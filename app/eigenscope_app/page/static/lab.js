@@ -1,6 +1,7 @@
 // Assembles the frame that every lab shares.
 import { Controls } from "./controls.js"
 import { h, refill, segments, setText } from "./dom.js"
+import { Uploader } from "./files.js"
 import { ServerLine } from "./line.js"
 import { makePalette } from "./marks.js"
 import { unpack } from "./packet.js"
@@ -8,6 +9,7 @@ import { Card } from "./plot.js"
 import { Sounds } from "./sounds.js"
 import { Transport } from "./transport.js"
 
+const DESK = "eigenscope-desk"
 const MODES = [
   ["rerun", "Re-run", "A slider recomputes the whole run on the same random draws. The playhead stays."],
   ["live", "Live", "A slider acts from the playhead on, and the algorithm keeps its state. Sizes and the seed restart the run."],
@@ -32,11 +34,16 @@ class Frame {
     this.plots = h("div.plots", {}, ...this.cards.map((card) => card.element))
     this.table = h("div.card.table", { hidden: true })
     this.progress = h("div.progress", { role: "progressbar", ariaLabel: "Computing", hidden: true })
+    this.sources = h("div.segments.sources", { role: "group", ariaLabel: "Data", hidden: true })
+    this.actions = h("div.actions")
+    this.opener = h("button", { onclick: () => this.uploader.choose() }, "Open a file…")
     const reset = h("button", { onclick: () => this.line.ask({ preset: "" }) }, "Reset")
     this.element = h("div.frame", {},
-      h("aside.side", {}, h("div.head", {}, this.presets, reset, this.modes), this.controls.element),
-      h("div.show", {}, h("div.top", {}, this.sentence, this.views), this.notices, this.plots, this.table, this.sounds.element,
+      h("aside.side", {}, h("div.head", {}, this.presets, this.opener, reset, this.modes, this.sources), this.controls.element),
+      h("div.show", {}, h("div.top", {}, this.sentence, this.views), this.notices, this.plots, this.table, this.sounds.element, this.actions,
         h("div.card.bar", {}, this.progress, this.transport.element, h("div.equation", {}, model.get_child("equation")))))
+    this.uploader = new Uploader(this.element, (...news) => this.say(...news), (uploaded) => this.line.ask({ uploaded }))
+    this.plots.before(this.uploader.invitation, this.uploader.input)
     this.setMode("rerun")
   }
 
@@ -56,7 +63,9 @@ class Frame {
     this.line.ask({ set: { [name]: value }, at: this.mode === "live" ? this.transport.liveAt : null })
   }
 
-  say(text, tone) {
+  say(text, tone, progress = 1) {
+    this.progress.hidden = progress >= 1
+    this.progress.style.width = `${100 * progress}%`
     setText(this.sentence, text)
     this.sentence.dataset.tone = tone
   }
@@ -71,6 +80,8 @@ class Frame {
     const subject = JSON.stringify([picture?.subject, view?.value, packet.restarts])
     const fresh = subject !== this.subject
     this.changes = packet.changes
+    const opened = this.line.inFlight?.uploaded && packet.number === this.line.number
+    this.showDesk(packet, opened)
     this.line.answered(packet.number)
     this.views.hidden = !view
     if (view) fillSegments(this.views, view.options, view.value, (value) => this.line.ask({ set: { view: value } }))
@@ -79,13 +90,12 @@ class Frame {
     this.controls.describe(controls.filter((spec) => spec !== view), picture?.hints ?? this.controls.hints ?? {})
     this.showValues()
     this.plots.classList.toggle("stale", !picture)
-    this.say(picture?.sentence ?? packet.error, picture?.tone ?? "bad")
-    setText(this.notices, [packet.refusal, ...(picture?.notices ?? [])].join(" ").trim())
-    this.progress.hidden = !(picture?.progress < 1)
+    if (packet.refusal) this.say(packet.refusal, "bad", picture?.progress)
+    else this.say(picture?.sentence ?? packet.error, picture?.tone ?? "bad", picture?.progress)
+    setText(this.notices, [packet.refusal && (picture?.sentence ?? packet.error), ...packet.notices, ...(picture?.notices ?? [])].join(" ").trim())
     this.isFailed = !picture
     if (picture) {
       Object.assign(this, { picture, subject })
-      this.progress.style.width = `${100 * picture.progress}%`
       this.transport.setTimeline(picture.timeline, packet.changes)
       this.draw(fresh)
       if (fresh) this.transport.restart()
@@ -93,8 +103,24 @@ class Frame {
     this.announce(packet.number)
   }
 
+  showDesk({ desk, lab, refusal }, opened) {
+    this.element.dataset.lab = lab
+    this.uploader.desk = desk
+    if (!desk) return
+    sessionStorage.setItem(DESK, desk.token)
+    if (opened && !refusal && lab !== "recording") location.assign("recording")
+    this.sources.hidden = !desk.title || lab === "recording"
+    fillSegments(this.sources, [[false, "Simulation"], [true, desk.title, desk.title]], desk.inUse, (own) => this.line.ask({ own }))
+  }
+
   draw(fresh) {
-    const { plots, columns, rows, timeline, table } = this.picture
+    const { plots, columns, rows, timeline, table, actions, equation } = this.picture
+    this.uploader.invitation.hidden = plots.length > 0
+    this.plots.hidden = this.transport.element.hidden = !plots.length
+    this.element.querySelector(".equation").hidden = !equation
+    this.actions.hidden = !actions.length
+    refill(this.actions, actions, () => actions.map(({ label, values, address }) =>
+      h("button.primary", { onclick: () => (address ? location.assign(address) : this.line.ask({ set: values })) }, label)))
     const tracks = (weights) => weights.map((weight) => `minmax(0, ${weight}fr)`).join(" ")
     this.plots.style.gridTemplate = `${tracks(rows)} / ${tracks(columns)}`
     this.palette ??= makePalette(this.element)
@@ -170,6 +196,6 @@ export function render({ model }) {
     frame.transport.setPlaying(false)
     frame.sounds.stop()
   })
-  frame.line.ask({})
+  frame.line.ask({ desk: sessionStorage.getItem(DESK) })
   return frame.element
 }
