@@ -69,6 +69,12 @@ class ExtractionRule(StreamingEstimator):
         """(k,): the autocorrelation of each output at lag τ."""
         return self._power(self.components_, self._lagged_covariance())
 
+    @property
+    def lagged_covariance_(self) -> Floats:
+        """(channels, channels): the symmetric Rτ of the samples so far, on the scale of `covariance_`."""
+        self._require_fitted()
+        return self._lagged_covariance()
+
     @staticmethod
     def _power(rows: Floats, matrix: Floats) -> Floats:
         return np.sum(rows @ matrix * rows, axis=1)
@@ -151,9 +157,13 @@ class ExtractionRule(StreamingEstimator):
     def _is_identifiable(self) -> bool:
         values, _ = generalized_eigenpairs(self._lagged_covariance(), self.span_)
         top = values[: len(self._weights) + 1]
-        count = self._effective_count(self._pairs[0])
-        error = np.sqrt(np.abs(1 - top[:-1] * top[1:])) / math.sqrt(2 * count)
-        return bool((-np.diff(top) > TIE_ERRORS * error).all())
+        needed = resolvable_gap(top[:-1], top[1:], self._effective_count(self._pairs[0]))
+        return bool((-np.diff(top) > needed).all())
+
+
+def resolvable_gap(upper: Floats, lower: Floats, count: float) -> Floats:
+    """How far apart two autocorrelations must be for `count` samples to tell them from a tie."""
+    return TIE_ERRORS * np.sqrt(np.abs(1 - upper * lower)) / math.sqrt(2 * count)
 
 
 def first_weights(count: int, channels: int) -> Floats:

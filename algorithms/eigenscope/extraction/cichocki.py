@@ -5,7 +5,8 @@ Reconstructed from its description by Zhang, Lou and Feng. It may differ from th
 
 from eigenscope.arrays import Floats
 from eigenscope.extraction.deflation import normalise
-from eigenscope.extraction.predictor import WhitenedRule, compile_rule
+from eigenscope.extraction.predictor import compile_rule
+from eigenscope.extraction.whitened import WhitenedRule
 from eigenscope.small import add_scaled, dot
 
 

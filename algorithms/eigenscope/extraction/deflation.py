@@ -29,5 +29,5 @@ def deflate_row(W: Floats, j: int, R0: Floats, A: Floats) -> None:
 @inlined
 def normalise(w: Floats) -> None:
     size = np.sqrt(dot(w, w))
-    if size > 0:
-        set_scaled(w, 1 / size, w)
+    # An overflow must show as divergence, not as w = 0.
+    set_scaled(w, 1.0 if size == 0 else 1 / size if size < np.inf else np.nan, w)

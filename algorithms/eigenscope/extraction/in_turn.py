@@ -26,7 +26,7 @@ class Stage:
 def extract_in_turn(model: ExtractionRule, X: ArrayLike, count: int) -> Iterator[Stage]:
     """Run a copy of `model` over X for each source, and remove that source before the next pass.
 
-    A learnt predictor is handed on to the next pass, as in the paper.
+    As in the paper, whitening uses the whole of X, and a learnt predictor is handed on to the next pass.
     """
     samples = as_samples(X, method="extract_in_turn")
     check_recording(samples)
@@ -42,6 +42,8 @@ def extract_in_turn(model: ExtractionRule, X: ArrayLike, count: int) -> Iterator
         if B.shape[1] == 1:
             yield _last_stage(remaining, B[:, 0], covariance, model.record_every)
             return
+        if "known_covariance" in arguments:
+            arguments["known_covariance"] = B.T @ covariance @ B
         fitted = type(model)(**arguments).fit(remaining)
         w, path = fitted.components_[0], None
         if model.record_every:

@@ -5,7 +5,8 @@ Reconstructed from its description by Zhang, Lou and Feng. It may differ from th
 
 from eigenscope.arrays import Floats
 from eigenscope.extraction.deflation import normalise
-from eigenscope.extraction.predictor import PredictorRule, WhitenedRule, compile_rule
+from eigenscope.extraction.predictor import PredictorRule, compile_rule
+from eigenscope.extraction.whitened import WhitenedRule
 from eigenscope.small import add_scaled, dot
 
 POWER_FORGETTING = 0.99  # the paper's β_y
@@ -41,7 +42,7 @@ class Liu(PredictorRule):
 class WhitenedLiu(WhitenedRule):
     """On whitened channels, where |w| = 1 fixes the output power. Reconstructed."""
 
-    title = "Liu, whitened"
+    title = "Whitened Liu"
     equation = (
         r"\hat z = z_t - \textstyle\sum_p b_p\,z_{t-p\tau},\quad e = w^\top \hat z,\quad "
         r"w \leftarrow w - \mu\,e\,\hat z,\quad w \leftarrow w / \lVert w \rVert"

@@ -12,7 +12,7 @@ import param
 
 from eigenscope.arrays import Floats
 from eigenscope.compiled import loop_around
-from eigenscope.extraction.base import ExtractionRule, first_weights
+from eigenscope.extraction.base import ExtractionRule
 from eigenscope.extraction.deflation import deflate_row
 from eigenscope.extraction.sums import add_block
 from eigenscope.small import note_weights
@@ -90,44 +90,6 @@ class PredictorRule(ExtractionRule):
         super()._check_fit()
         if self.n_samples_seen_ <= self._reach():
             raise ValueError(f"The predictor reaches {self._reach()} samples back. Use a shorter lag.")
-
-
-class WhitenedRule(PredictorRule):
-    """Runs on z = V x. The whitener V comes from past samples alone, and is renewed at each recheck."""
-
-    n_sources = param.Integer(
-        None, allow_None=True, bounds=(1, None), label="Sources to keep",
-        doc="How many principal components the whitening keeps. By default, all that hold signal.",
-    )  # fmt: skip
-
-    def _begin(self, channels: int) -> Floats:
-        if self.n_sources is not None and self.n_sources < self.n_components:
-            raise ValueError(
-                f"n_sources is {self.n_sources}. Keep at least the {self.n_components} to extract."
-            )
-        return super()._begin(channels)
-
-    def _renew(self) -> None:
-        covariance, V = self._covariance(), self.span_.whitener
-        if self.n_sources is not None and self.n_sources < len(V):
-            values, vectors = np.linalg.eigh(covariance)
-            V = (vectors[:, -self.n_sources :] / np.sqrt(values[-self.n_sources :].clip(1e-300))).T
-        # The filters stay as they were on the sensors; only their coordinates change.
-        W = self._weights @ covariance @ V.T
-        size = np.sqrt((W * W).sum(axis=1, keepdims=True))
-        self._W = W / size if size.all() else first_weights(len(W), max(len(V), 1))[:, : len(V)].copy()
-        self._V, self._deflating = np.ascontiguousarray(V), np.eye(len(V))
-
-    def _step(self, X: Floats, memory: Floats, trace: Floats) -> None:
-        count, k, channels = trace.shape
-        whitened = np.empty((count, k, len(self._V)))
-        self._timed_learn(X, memory, whitened)
-        with np.errstate(invalid="ignore", over="ignore"):
-            np.dot(whitened.reshape(count * k, len(self._V)), self._V, out=trace.reshape(-1, channels))
-            self._weights = self._W @ self._V
-
-    def _learn(self, X: Floats, memory: Floats, trace: Floats) -> None:
-        self._run(self._W, X @ self._V.T, memory, trace)
 
 
 def compile_rule(rule: Callable[..., None]) -> Callable[..., None]:

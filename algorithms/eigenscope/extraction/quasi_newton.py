@@ -99,7 +99,9 @@ def _run(
         if count:
             add_sample(R0, Rtau, pairs, X, memory, t, tau, beta, mirror, leader, q, p)
         if count and learn:
-            lam = _pull(leader, p, q, C, count, as_printed, u)
+            if len(C):
+                _debias(leader, p, q, C, count, u)
+            lam = _shift(leader, p, q, count, as_printed)
             _update_inverse(Q, beta, X[t], u, p, q)
             _newton_step(leader, lam, p, q, count, as_printed)
             for j in range(1, k):
@@ -108,7 +110,9 @@ def _run(
                 _deflate(w, W, A, j)
                 times(Rtau, w, p)
                 times(R0, w, q)
-                lam = _pull(w, p, q, C, count, as_printed, u)
+                if len(C):
+                    _debias(w, p, q, C, count, u)
+                lam = _shift(w, p, q, count, as_printed)
                 times(Q, p, q)
                 _deflate(q, W, A, j)
                 _newton_step(w, lam, p, q, count, as_printed)
@@ -117,11 +121,11 @@ def _run(
 
 @kernel
 def _iterate(path: Floats, Q: Floats, R0: Floats, Rtau: Floats, as_printed: bool) -> None:
-    w, p, q, C = path[0].copy(), np.empty(len(Q)), np.empty(len(Q)), np.empty((0, 0))
+    w, p, q = path[0].copy(), np.empty(len(Q)), np.empty(len(Q))
     for t in range(1, len(path)):
         times(Rtau, w, p)
         times(R0, w, q)
-        lam = _pull(w, p, q, C, 1.0, as_printed, q)
+        lam = _shift(w, p, q, 1.0, as_printed)
         times(Q, p, q)
         _newton_step(w, lam, p, q, 1.0, as_printed)
         set_scaled(path[t], 1.0, w)
@@ -131,20 +135,20 @@ def _iterate(path: Floats, Q: Floats, R0: Floats, Rtau: Floats, as_printed: bool
 def _newton_step(w: Floats, lam: float, p: Floats, q: Floats, count: float, as_printed: bool) -> None:
     """Equation (14), with q = Q p. Dividing the sums by `count` gives the output unit variance."""
     denominator = lam * lam + 2 * dot(p, q) / count
-    if denominator > 0 or as_printed:
-        set_scaled(w, 3 * lam / denominator, q)
+    moves, factor = (denominator > 0) | as_printed, 3 * lam / denominator
+    for i in range(len(w)):
+        w[i] = factor * q[i] if moves else w[i]
 
 
 @inlined
-def _pull(w: Floats, p: Floats, R0w: Floats, C: Floats, count: float, as_printed: bool, c: Floats) -> float:
-    """Mend p = Rτ w in place, and return λ = w'p."""
-    if as_printed:
-        return dot(w, p) / count
-    if len(C):
-        _debias(w, p, R0w, C, count, c)
-    # This is a power iteration, which takes the largest |λ|. On Rτ + R0 that is the largest λ.
-    add_scaled(p, 1.0, R0w)
-    return max(dot(w, p), SMALLEST_LAMBDA * dot(w, R0w)) / count
+def _shift(w: Floats, p: Floats, R0w: Floats, count: float, as_printed: bool) -> float:
+    """p <- (Rτ + R0) w, unless as printed. Returns λ = w'p.
+
+    The rule is a power iteration, which takes the largest |λ|. On Rτ + R0 that is the largest λ.
+    """
+    add_scaled(p, 1.0 - as_printed, R0w)
+    lam, floor = dot(w, p), SMALLEST_LAMBDA * dot(w, R0w)
+    return (lam if as_printed else max(lam, floor)) / count
 
 
 @inlined

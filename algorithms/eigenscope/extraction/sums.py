@@ -18,9 +18,9 @@ def add_sample(
 
     `mirror` is the share of x_τ x' in the lagged product: ½ keeps Rτ symmetric.
     """
-    paired = 1.0 if t >= tau and memory[t - tau] > 0 else 0.0
-    pairs[0] = beta * pairs[0] + paired
     then = max(t - tau, 0)
+    paired = (t >= tau) * (memory[then] > 0)  # no branch: with one, numba counts references at every call
+    pairs[0] = beta * pairs[0] + paired
     for i in range(len(w)):
         now, ahead, behind = X[t, i], paired * (1 - mirror) * X[t, i], paired * mirror * X[then, i]
         plain = lagged = 0.0

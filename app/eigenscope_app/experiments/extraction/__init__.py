@@ -1,0 +1,1 @@
+"""Extracting sources from their mixtures by lagged correlation."""
