@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigenscope.arrays import Floats
+from eigenscope.arrays import Floats, Mask
 from eigenscope.ecg.signals import windows
 
 
@@ -33,19 +33,27 @@ def beat_f1(found: ArrayLike, reference: ArrayLike, tolerance: float = 0.05) -> 
 
     Two empty lists agree, and score 1.
     """
+    matched = np.concatenate(match_beats(found, reference, tolerance))
+    return float(matched.mean()) if len(matched) else 1.0
+
+
+def match_beats(found: ArrayLike, reference: ArrayLike, tolerance: float = 0.05) -> tuple[Mask, Mask]:
+    """For each list, in order of time: which of its beats have a partner in the other."""
     if not tolerance >= 0:
         raise ValueError(f"The tolerance is {tolerance}. Pass a time in seconds, such as 0.05.")
     ours, theirs = as_beats(found).tolist(), as_beats(reference).tolist()
+    is_right, is_found = np.zeros(len(ours), dtype=bool), np.zeros(len(theirs), dtype=bool)
     # On a line, pairing the earliest that can be paired gives the most pairs.
-    matches = i = j = 0
+    i = j = 0
     while i < len(ours) and j < len(theirs):
         if abs(ours[i] - theirs[j]) <= tolerance + 1e-9:
-            matches, i, j = matches + 1, i + 1, j + 1
+            is_right[i] = is_found[j] = True
+            i, j = i + 1, j + 1
         elif ours[i] < theirs[j]:
             i += 1
         else:
             j += 1
-    return 2 * matches / (len(ours) + len(theirs)) if ours or theirs else 1.0
+    return is_right, is_found
 
 
 def heart_rate(beats: ArrayLike, longest: float = 2.0) -> Floats:

@@ -1,5 +1,6 @@
 """`fetal_ecg`: cut a recording into blocks, run the stages on each, and join the results."""
 
+from collections.abc import Generator
 from dataclasses import fields
 from itertools import pairwise
 
@@ -45,8 +46,20 @@ def fetal_ecg(
     NaN and inf mark gaps. `channels` names the leads in notices. The other keywords switch off one of
     `STAGES`, to show what it is for. For teaching and research, not for diagnosis.
     """
-    leads = prepare(samples, rate, channels)
     switches = Switches(filter, cancel, separate, choose, track, match, refine)
+    steps = in_steps(samples, rate, channels, switches)
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return end.value
+
+
+def in_steps(
+    samples: ArrayLike, rate: float, channels: list[str] | None, switches: Switches
+) -> Generator[float, None, FetalECG]:
+    """`fetal_ecg` for a caller that shows progress or may give up: yields the share done before each block."""
+    leads = prepare(samples, rate, channels)
     count, width = leads.signals.shape
     shapes: dict[str, tuple[int, ...]] = dict.fromkeys(
         ("filtered", "maternal_estimate", "residue"), (count, width)
@@ -59,6 +72,7 @@ def fetal_ecg(
 
     seams = np.linspace(0, count, -(-count // span(BLOCK_SECONDS)) + 1).astype(int)
     for start, stop in pairwise(seams):
+        yield float(start / count)
         low, high = max(start - span(MARGIN_SECONDS), 0), min(stop + span(MARGIN_SECONDS), count)
         lost = leads.lost[low:high]
         if any_lead(lost).sum() < span(MIN_SECONDS) - 2:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from eigenscope.ecg import average_beat, beat_f1, heart_rate
+from eigenscope.ecg import average_beat, beat_f1, heart_rate, match_beats
 
 
 @pytest.mark.parametrize(
@@ -36,3 +36,8 @@ def test_the_average_leaves_out_gaps_and_ends():
     np.testing.assert_allclose(average.offsets, [-0.1, 0, 0.1, 0.2])
     np.testing.assert_allclose(average.mean, [9, 0, 1, 2])
     assert average.count == 3 and not average.deviation.any()
+
+
+def test_matching_names_the_missed_and_the_extra_beats():
+    is_right, is_found = match_beats([1.0, 1.02, 3.0], [1.01, 2.0, 3.04])
+    assert is_right.tolist() == is_found.tolist() == [True, False, True]

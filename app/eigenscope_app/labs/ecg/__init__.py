@@ -1,0 +1,62 @@
+"""The fetal ECG lab."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from eigenscope_app.experiments.ecg.settings import EcgSettings
+from eigenscope_app.lab import Lab
+from eigenscope_app.labs.ecg import automatic, by_hand, rivals, stages
+from eigenscope_app.labs.ecg.lags import click
+from eigenscope_app.picture import Picture
+
+VIEWS = {"hand": by_hand.draw, "rivals": rivals.draw, "automatic": automatic.draw, "stages": stages.draw}
+
+
+def _without(stage: str, leads: int, snr: float, fetal_strength: float, **more: Any) -> dict[str, Any]:
+    """A simulation hard enough that the stage is missed."""
+    scene = {"leads": leads, "snr": snr, "fetal_strength": fetal_strength}
+    return {"view": "stages", "stage": stage, stage: False, **scene, **more}
+
+
+def _scenario(name: str, **more: Any) -> dict[str, Any]:
+    return {"view": "automatic", "scenario": name, **more}
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "A short memory": {"beta": 0.998},
+    "Without the high-pass": {"high_pass": False},
+    "A lag that fits no heart": {"lag": 600.0},
+    "Figures 11 and 12: the fetus": {"view": "rivals"},
+    "Figure 13: the mother": {"view": "rivals", "heart": "maternal", "n_sources": 2},
+    "The fetus turns": _scenario("movement"),
+    "A deceleration": _scenario("deceleration"),
+    "Ectopic beats": _scenario("ectopic"),
+    "Twins": _scenario("twins"),
+    "The mother alone": _scenario("mother alone"),
+    "Too faint to be sure": _scenario("movement", leads=4, snr=3.0, fetal_strength=0.12),
+    "Without cancelling": _without("cancel", 2, 22.0, 0.03),
+    "Without tracking": _without("track", 4, 8.0, 0.06),
+    "Without the matched filter": _without("match", 4, 8.0, 0.06),
+    "Without refining": {"view": "stages", "stage": "refine", "refine": False},
+    # The matched filter makes up for these three, so it is off on both sides of the comparison.
+    "Without filtering (no matched filter)": _without("filter", 2, 22.0, 0.03, match=False),
+    "Without separating (no matched filter)": _without("separate", 5, 8.0, 0.08, match=False),
+    "Without choosing (no matched filter)": _without("choose", 4, 8.0, 0.12, match=False, seed=1),
+}
+
+
+def draw(settings: EcgSettings, playhead: float) -> Iterator[Picture]:
+    return VIEWS[settings.view](settings, playhead)
+
+
+LAB = Lab(
+    "ecg",
+    "Fetal ECG",
+    "A baby's heartbeat emerges from leads on the mother's abdomen, found by its period alone.",
+    EcgSettings,
+    draw,
+    click,
+    PRESETS,
+    plots=3,
+    poster=1,
+)

@@ -1,0 +1,146 @@
+"""Stages: what one stage takes and gives, and what is lost when it is switched off."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from eigenscope.arrays import Floats
+from eigenscope.ecg import STAGES
+from eigenscope_app.experiments.ecg.automatic import Findings, analysis_jobs
+from eigenscope_app.experiments.ecg.settings import STAGE_TITLES, EcgSettings
+from eigenscope_app.labs.drawing import signed
+from eigenscope_app.labs.ecg.automatic import chain, tone
+from eigenscope_app.labs.ecg.common import lane, lanes, notices, recording_window, waiting, whole_leads
+from eigenscope_app.labs.ecg.hearts import averages_plot, fetal_lane, rates_plot, result_window, shades
+from eigenscope_app.labs.traces import Window
+from eigenscope_app.picture import Picture, Plot, Table
+
+VISIBLE_SECONDS = 4.0
+HEADER = ["Stages", "Fetal beats", "Missed", "Extra", "F1", "Confidence", "Averaged beat over scatter"]
+
+
+def draw(settings: EcgSettings, playhead: float) -> Iterator[Picture]:
+    off, stage = settings.switched_off, settings.stage
+    compared = list(dict.fromkeys([frozenset[str](), off - {stage}, off | {stage}]))
+    jobs = dict(zip(compared, analysis_jobs(settings, *compared), strict=True))
+    yield from waiting(settings, playhead, "Finding the beats", jobs[off])
+    found = jobs[off].result
+    window = result_window(found, playhead, VISIBLE_SECONDS)
+    before, after = _input_and_output(found, window, stage, off)
+    before.title, after.title = f"In: {before.title}", f"Out{' (stage off)' * (stage in off)}: {after.title}"
+    outcome = _with_beats(f"{found.recording.name}: the result", found, window, found.result.fetal)
+    outcome.columns = 2
+    done = {each: job.result for each, job in jobs.items() if job.is_finished}
+
+    def picture(progress: float) -> Picture:
+        return Picture(
+            [before, after, outcome],
+            window.timeline(),
+            _sentence(done, off, stage),
+            tone=tone(found),
+            equation=chain(off, stage),
+            rows=(5, 3),
+            notices=notices(settings, *found.result.notices),
+            table=Table(HEADER, [_row(each, done.get(each), each == off) for each in compared]),
+            progress=progress,
+            subject=found.recording.name,
+        )
+
+    for each, job in jobs.items():
+        if not job.is_finished:
+            yield picture(len(done) / len(jobs))
+            yield from (picture((len(done) + share) / len(jobs)) for share in job.progress())
+        done[each] = job.result
+    yield picture(1.0)
+
+
+def _input_and_output(found: Findings, window: Window, stage: str, off: frozenset[str]) -> tuple[Plot, Plot]:
+    result, recording, names = found.result, found.recording, found.recording.channels
+    if not result.sources.shape[1]:
+        raise ValueError(
+            "No stretch between the gaps is long enough to look at. Choose other channels or times."
+        )
+    first = result.sources[:, 0]
+
+    def filtered() -> Plot:
+        return whole_leads(f"the {'filtered ' * ('filter' not in off)}leads", window, result.filtered, names)
+
+    def residue(sized_by: Floats | None = None) -> Plot:
+        title = "the leads, the mother still in" if "cancel" in off else "the leads without the mother"
+        return whole_leads(title, window, result.residue, names, sized_by)
+
+    def sources() -> Plot:
+        title = ("the leads" if "separate" in off else "the sources") + ", most fetal first" * (
+            "choose" not in off
+        )
+        return whole_leads(
+            title, window, result.sources, [f"source {j + 1}" for j in range(result.sources.shape[1])]
+        )
+
+    def chosen() -> Plot:
+        marks = [lane(window, first, 0, time=None)]
+        return Plot("the first source", window.axis(), lanes(["source 1"]), marks, scrolls=True)
+
+    def tracked() -> Plot:
+        if "match" in off:
+            return _with_beats("the first source", found, window, first, keyed=False)
+        return _with_beats("the matched filter's output", found, window, result.matched, keyed=False)
+
+    match stage:
+        case "filter":
+            raw = recording_window(recording, window.playhead, window.visible)
+            return whole_leads("the leads as recorded", raw, recording.samples, names), filtered()
+        case "cancel":
+            return filtered(), residue(result.filtered)  # on one scale, to show how little is left
+        case "separate":
+            return residue(), sources()
+        case "choose":
+            return sources(), chosen()
+        case "track":
+            return tracked(), replace(rates_plot(found, window.end), title="heart rates")
+        case "match":
+            return chosen(), tracked()
+    return residue(), replace(averages_plot(found), title="the traces, averaged over their beats")
+
+
+def _with_beats(title: str, found: Findings, window: Window, signal: Floats, keyed: bool = True) -> Plot:
+    marks = [*shades(found, window), *fetal_lane(found, window, signal, 0)]
+    marks = marks if keyed else [replace(mark, label="") for mark in marks]
+    return Plot(
+        title, window.axis(), lanes(["fetus" if found.result.found else "no rhythm"]), marks, scrolls=True
+    )
+
+
+def _row(off: frozenset[str], found: Findings | None, is_shown: bool) -> list[str]:
+    name = "Without " + ", ".join(name for name in STAGES if name in off) if off else "All"
+    name += " (shown)" * is_shown
+    if found is None:
+        return [name, *["…"] * (len(HEADER) - 1)]
+    scores = (
+        ["–"] * 3 if found.f1 is None else [*(f"{len(part):,}" for part in found.errors), f"{found.f1:.3f}"]
+    )
+    return [
+        name,
+        f"{len(found.result.fetal_beats):,}",
+        *scores,
+        f"{found.confidence:.2f}",
+        "–" if found.clearness is None else f"{signed(found.clearness, 1)} dB",
+    ]
+
+
+def _sentence(done: dict[frozenset[str], Findings], off: frozenset[str], stage: str) -> str:
+    opening = f"{done[off].result.message}."
+    on, without = done.get(off - {stage}), done.get(off | {stage})
+    if on is None or without is None:
+        return opening
+    if stage == "refine" and on.clearness is not None and without.clearness is not None:
+        return (
+            f"{opening} Refining moves no beat, but restores the slow waves that the sources lack. Beat over "
+            f"scatter: {signed(on.clearness, 1)} dB with it, {signed(without.clearness, 1)} without."
+        )
+    if on.f1 is None or without.f1 is None:
+        name, scores = "Confidence", (on.confidence, without.confidence)
+    else:
+        name, scores = "F1", (on.f1, without.f1)
+    is_covered = on.result.found and scores[0] - scores[1] < 0.02
+    covered = ": here the other stages make up for it" if is_covered else ""
+    return f"{opening} {name} is {scores[0]:.2f} with “{STAGE_TITLES[stage]}” and {scores[1]:.2f} without{covered}."
