@@ -4,9 +4,9 @@ import pytest
 from eigenscope.extraction import METHODS
 from eigenscope_app.experiments.extraction.run import race, run_extraction
 from eigenscope_app.experiments.settings import Change
-from eigenscope_app.lab import Visit
 from eigenscope_app.labs.extraction import LAB, VIEWS, own
 from eigenscope_app.picture import Image
+from eigenscope_app.visit import Visit
 from eigenscope_data import public
 from eigenscope_data.recording import Recording
 from eigenscope_data.scenes.autoregressive import ar_mixture

@@ -50,7 +50,7 @@ class DebiasedCCA(NewtonRule):
         live = np.outer(~span.flat, ~span.flat)
         lagged = symmetric(np.array([self._R1, self._Rtau])) / max(self._gate.memory, 1)
         count = self._effective_count(self._gate.memory)
-        return noise_floor(self._covariance() * live, lagged, span.rank, count)
+        return noise_floor(self._covariance() * live, lagged, span.rank, count, self.n_components)
 
     def _renew_on(self, span: Span) -> None:
         super()._renew_on(span)

@@ -19,7 +19,7 @@ class NoiseFloor:
     removable: Floats  # (channels, channels): the part of the noise that can safely be taken out of R0
 
 
-def noise_floor(covariance: Floats, lagged: Floats, rank: int, count: float) -> NoiseFloor:
+def noise_floor(covariance: Floats, lagged: Floats, rank: int, count: float, wanted: int = 1) -> NoiseFloor:
     """Take for noise the weakest directions that are equally strong and that nothing predicts.
 
     `lagged` holds symmetric lagged covariances, Rτ last, and `count` is the number of samples behind them all.
@@ -41,13 +41,13 @@ def noise_floor(covariance: Floats, lagged: Floats, rank: int, count: float) -> 
     variance = float(values[:spare].mean())
     # The highest autocorrelation that noise shows by chance: three standard errors, or Wigner's edge and one.
     chance = max(3, math.sqrt(2 * spare) + 1) / math.sqrt(count)
-    # Each direction keeps enough of its floor that chance cannot lift its autocorrelation above the leading
-    # one. That is known only once the floor is removed, so a cautious first pass finds it.
+    # Each direction keeps enough of its floor that chance cannot lift its autocorrelation above those of the
+    # `wanted` sources. They are known only once the floor is removed, so a cautious first pass finds them.
     removed = np.zeros(size)
     for _ in range(2):
         gain = np.sqrt(values / (values - removed))
-        leading = np.linalg.eigvalsh(correlations[-1] * gain * gain[:, None])[-1]
-        removed = (values - variance * chance / min(max(leading, chance), 1)).clip(0, variance)
+        weakest = np.linalg.eigvalsh(correlations[-1] * gain * gain[:, None])[-min(wanted, size)]
+        removed = (values - variance * chance / min(max(weakest, chance), 1)).clip(0, variance)
     # In heavy noise a spare direction may hold a source too faint to be counted. In light noise it is not
     # likely to, and removing its floor would only add jitter.
     removed[:spare] *= min(1.0, variance / values.mean() / HEAVY_NOISE)

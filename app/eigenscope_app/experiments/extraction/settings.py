@@ -185,6 +185,8 @@ class ExtractionSettings(Settings):
             hidden.add("mu")
         if self.view == "landscapes":
             hidden |= {"method", "beta", "centre", "motion", "samples"}
+            if self.matrices == "figure-1":
+                hidden |= {*SCENE_CONTROLS, "tau"} - {"scene"}
         if self.recording:
             return hidden | {"ar1", "ar2", "ar3", "any_source", "drop_failures"}
         shown = min(self.sources, 3) if self.scene == "first" else 0
@@ -201,7 +203,7 @@ class ExtractionSettings(Settings):
         if self.recording:
             reasons = dict.fromkeys((*SCENE_CONTROLS, "trials", "sweep_trials"), "Your recording is in use.")
         if self.view == "landscapes" and self.matrices == "figure-1":
-            reasons = dict.fromkeys((*SCENE_CONTROLS, "tau"), "Figure 1 fixes the matrices.")
+            reasons["scene"] = "Figure 1 fixes the matrices."
         if self.whitens_ahead and all(issubclass(METHODS[name], PredictorRule) for name in self.chosen):
             reasons["beta"] = "These rules follow change by their step."
         return reasons

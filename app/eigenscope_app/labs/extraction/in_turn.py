@@ -122,9 +122,9 @@ def _scores(suffix: str, score: str, result: Turns, turns: list[Turn], colours: 
         marks.append(growing(turn.steps, getattr(turn, score), colour, width=1.5))
     ends = [np.asarray(mark.y)[-1] for mark in marks if isinstance(mark, Line)]
     axis = {
-        "isr": Axis.around("dB", np.clip(ends, -120, 20) - 5, -40, 0),
+        "isr": replace(Axis.around("dB", np.clip(ends, -120, 0) - 5, -40, 0), high=10),
         "cost": Axis.around("J", least - 0.1, least + 0.6),
-        "fit_error": Axis.around("dB", np.clip(ends, -80, 0) - 5, -15, 0),
+        "fit_error": replace(Axis.around("dB", np.clip(ends, -80, 0) - 5, -15, 0), high=3),
         "autocorrelation": Axis("at lag τ", -1.05, 1.05),
     }[score]
     return Plot(TITLES[score] + suffix, Axis("samples", 0, len(result.samples)), axis, marks)

@@ -44,7 +44,9 @@ def against_time(marks: Sequence[Mark], milliseconds: float) -> list[Mark]:
 
 
 def time_axis(milliseconds: Floats) -> Axis:
-    return Axis.around("elapsed time (ms)", milliseconds, milliseconds.min() / 30, log=True)
+    axis = Axis.around("elapsed time (ms)", milliseconds, milliseconds.min() / 30, log=True)
+    decades = 10.0 ** np.arange(np.ceil(np.log10(axis.low) - 1e-9), np.log10(axis.high) + 1e-9)
+    return replace(axis, ticks=[(at, f"{at:g}") for at in decades])
 
 
 def cost_plot(across: Axis, x: Array, run: Any, method: str) -> Plot:

@@ -34,7 +34,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     "Close coefficients": {"view": "lags", "ar2": 0.89},
     "A negative coefficient, as printed": {"ar1": 0.6, "ar2": 0.3, "ar3": -0.9, "as_printed": True},
-    "Where J is undefined": {"view": "landscapes", "sources": 2, "sensors": 2, "ar2": -0.6},
+    "Where J is undefined": {"view": "landscapes", "sensors": 3, "ar2": -0.5, "ar3": -0.7},
     "Forgetting follows a jump": {"motion": "jump", "beta": 0.997},
     "Forgetting follows a drift": {"motion": "drift", "beta": 0.997, "samples": 20_000},
 }
