@@ -8,6 +8,7 @@ import numpy as np
 
 import eigenscope as es
 from benchmarks.bench_kernels import quasi_newton_loop
+from eigenscope_app.experiments.extraction.run import race
 from eigenscope_app.labs.extraction import LAB
 from eigenscope_data.scenes.autoregressive import third_order_mixture
 
@@ -46,6 +47,23 @@ def accuracy():
         print(f"\n{name}")
         for row in (table.header, *table.rows):
             print("  " + " | ".join(row))
+    print("\nThe paper's rule, then the debiased one")
+    print("  0 dB, 5,000 trials:", against_debiased(snr=0.0, batches=10))
+    print("  0 dB, any source counts:", against_debiased(snr=0.0, any_source=True))
+    for snr in (0.0, 10.0, 20.0, 40.0):
+        print(f"  no spare sensor, {snr:.0f} dB:", against_debiased(snr=snr, sensors=3))
+
+
+def against_debiased(batches=1, **values):
+    settings = LAB.settings(view="race", methods=["quasi-newton", "debiased"], trials=500, **values)
+    finished = [list(race(settings.replace(seed=seed)))[-1][0] for seed in range(batches)]
+    isr = np.concatenate([trials.isr[..., -1] for trials in finished])
+    success = 100 * np.mean(isr < finished[0].threshold[-1], axis=0)
+    loss = isr[:, 1] - isr[:, 0]
+    return (
+        f"median ISR {np.median(isr, axis=0).round(1)} dB, success {success.round(1)} %, "
+        f"debiased over 1 dB worse in {np.mean(loss > 1):.1%} and better in {np.mean(loss < -1):.1%}"
+    )
 
 
 def main():

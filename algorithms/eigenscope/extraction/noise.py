@@ -29,8 +29,8 @@ def noise_floor(covariance: Floats, lagged: Floats, rank: int, count: float, wan
     kept = (np.arange(len(values)) >= len(values) - rank) & (values > 0)
     values, vectors = values[kept], vectors[:, kept]
     size, white = len(values), vectors / np.sqrt(values)
-    # For noise, each of a row's correlations has a variance near 1/(2 count); the bound is a χ² tail.
     correlations = white.T @ lagged @ white
+    # For noise, each of a row's correlations has a variance near 1/(2 count); the bound is a χ² tail.
     predictable = count * (correlations**2).sum(axis=2).max(axis=0)
     is_white = predictable < size / 2 + 3 * math.sqrt(size) + 6
     edge = (np.sqrt(np.arange(1, size + 1)) + EDGE_ALLOWANCE) / math.sqrt(count)

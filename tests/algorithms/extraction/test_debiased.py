@@ -40,7 +40,8 @@ def test_it_ends_at_the_eigenvectors_of_the_pencil_without_noise():
     [(0, 10, 0.97), (10, 10, 0.97), (20, 3, 0.97), (30, -0.5, 0.97), (40, -0.5, 0.95)],
 )
 def test_it_beats_the_papers_rule_in_noise(snr, gain, success):
-    paper, debiased = both_isrs(500, snr=snr)
+    # At 0 dB the rate is within a standard error of 500 trials from its mark, so it takes more to judge.
+    paper, debiased = both_isrs(500 if snr else 2000, snr=snr)
     assert np.median(debiased) <= np.median(paper) - gain
     assert np.mean(debiased < scores.success_threshold(snr)) >= success
 

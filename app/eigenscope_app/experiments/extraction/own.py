@@ -126,4 +126,5 @@ def _scored(
 def peakedness(output: Floats) -> float:
     """Excess kurtosis, leaving out gaps."""
     usable = output[np.isfinite(output)]
-    return float(kurtosis(usable)) if len(usable) else 0.0
+    # The output of a rule that diverged would overflow its fourth power.
+    return float(kurtosis(usable / np.abs(usable).max())) if usable.any() else 0.0

@@ -16,7 +16,7 @@ from eigenscope_app.labs.traces import MOST_TRACES, Window, stacked, typical_ran
 from eigenscope_app.picture import Axis, Line, Mark, Picture, Plot, Rule, Table
 
 VISIBLE_SAMPLES, VISIBLE_AR_SAMPLES = 1000, 200
-MOST_LISTED = 8
+MOST_LISTED = 6
 TITLES = {"isr": "ISR", "cost": "Cost", "fit_error": "Fit error", "autocorrelation": "Autocorrelation"}
 
 

@@ -89,10 +89,14 @@ def _single(settings: ExtractionSettings, result: Study, window: Window) -> Pict
     assert run.output is not None
     # The running output is far too large while it settles, so its second half sets the axis.
     (middle,), (height,) = typical_range(run.output[len(run.output) // 2 :, None])
+    marks: list[Mark] = [window.line(run.output, colour=colour)]
+    if run.status.state == State.DIVERGED:
+        lost = [run.status.step / window.rate, window.end]
+        marks.append(Line(lost, [middle, middle], colour="warn", dashed=True, width=1, label="diverged"))
     output = Plot(
         "Output, from the weights known at each moment", window.axis(across.label),
         Axis.around("output", middle - 0.6 * height, middle + 0.6 * height),
-        [window.line(run.output, colour=colour)], scrolls=True,
+        marks, scrolls=True,
     )  # fmt: skip
     error = growing(times, run.fit_error, colour, label="fit error", readout=1)
     plots = [Plot("Distance from the batch solution", across, FIT_AXIS, [error], help=FIT_HELP)]

@@ -80,9 +80,7 @@ def verdict(run: Run) -> tuple[str, Any]:
         sentence += " No autocorrelation is positive, so J is undefined."
     if isinstance(run.model, DebiasedCCA):
         floor = run.model.noise_variance_
-        noise = (
-            f"noise at {signed(10 * np.log10(floor))} dB" if floor else "no spare sensor to show the noise"
-        )
+        noise = f"noise of variance {floor:.2g}" if floor else "no spare sensor to show the noise"
         sentence += f" It counts {run.model.n_sources_} sources, and {noise}."
     succeeded = isr < threshold_of(run.last) and status.state == State.CONVERGED
     return sentence, "good" if succeeded else "neutral"
