@@ -15,10 +15,10 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 
 @contextlib.contextmanager
-def running_server(*arguments, command=(sys.executable, "-m", "eigenscope_app"), **options):
+def running_server(*arguments, port=0, command=(sys.executable, "-m", "eigenscope_app"), **options):
     """Yields the process, with `.opening` (the address it printed), `.address` and `.log()`."""
     with tempfile.TemporaryFile("w+") as log:
-        words = [*command, *map(str, arguments), "--port", "0", "--no-browser"]
+        words = [*command, *map(str, arguments), "--port", str(port), "--no-browser"]
         process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=log, text=True, **options)
 
         def read_log():
@@ -31,8 +31,8 @@ def running_server(*arguments, command=(sys.executable, "-m", "eigenscope_app"),
             process.opening, process.address, process.log = found[0], found[1], read_log
             yield process
         finally:
-            process.kill()
-            process.wait()
+            process.terminate()
+            process.wait(30)
             process.stdout.close()
 
 
@@ -113,6 +113,18 @@ class LabPage:
 
     def seek(self, share):
         self.page.get_by_label("Playhead", exact=True).fill(str(round(1000 * share)))
+        return self.settle()
+
+    def export(self, caption, folder):
+        self.page.get_by_text("Share").click()
+        with self.page.expect_download() as started:
+            self.page.get_by_role("button", name=caption, exact=True).click()
+        started.value.save_as(path := folder / started.value.suggested_filename)
+        return path
+
+    def give(self, *paths, saying):
+        self.page.locator("input[type=file]").set_input_files(paths)
+        expect(self.page.locator(".sentence")).to_contain_text(saying, timeout=PATIENCE_MS)
         return self.settle()
 
     def point(self, plot, across, down):

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 COMMANDS = {
     "info": "say what was read from a file",
     "ecg": "find the fetal heartbeats in abdominal leads",
+    "reproduce": "write a report on the papers' figures and claims",
+    "sweep": "score a lab over a grid of settings",
     "extract": "write the extracted signals of a recording",
 }
 

@@ -111,10 +111,10 @@ class Axis:
     ticks: Sequence[tuple[float, str]] | None = None  # named positions in place of numbers
 
     def __post_init__(self) -> None:
-        # Under two decades, Bokeh would space the ticks of a log axis linearly.
-        if self.log and self.ticks is None and self.high < 100 * self.low:
+        # Over two decades or fewer, Bokeh would space the ticks of a log axis linearly.
+        if self.log and self.ticks is None and self.high < 120 * self.low:
             decade = 10.0 ** math.floor(math.log10(self.low))
-            rounds = (factor * decade * 10**power for power in range(3) for factor in (1, 2, 5))
+            rounds = (factor * decade * 10**power for power in range(4) for factor in (1, 2, 5))
             self.ticks = [(value, f"{value:,g}") for value in rounds if self.low <= value <= self.high]
 
     @classmethod

@@ -1,12 +1,15 @@
 """CSV files that Eigenscope writes."""
 
 import csv
+import io
 from collections.abc import Callable, Sequence
 from typing import IO
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eigenscope.arrays import Floats
+from eigenscope_app.picture import Band, Dots, Line, Mark, Picture
 
 ROWS_AT_ONCE = 20_000
 
@@ -45,3 +48,35 @@ def write_signals(
 def write_weights(stream: IO[str], components: Floats, channels: Sequence[str]) -> None:
     """The final weights, one row a source."""
     write_numbers(stream, ["source", *channels], np.c_[1 : len(components) + 1, components])
+
+
+def curves_csv(picture: Picture, playhead: float = 0.0) -> str:
+    """Every line, band and set of dots, one point a row. What is redrawn frame by frame is taken at the playhead."""
+    stream = io.StringIO()
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(["plot", "series", "x_axis", "y_axis", "x", "y"])
+    for plot in picture.plots:
+        for number, mark in enumerate(plot.marks, 1):
+            name = (
+                mark.label
+                or f"{'theory' if getattr(mark, 'dashed', False) else type(mark).__name__.lower()} {number}"
+            )
+            series = {name: mark.y} if isinstance(mark, Line | Dots) else {}
+            if isinstance(mark, Band):
+                series = {f"{name}, low": mark.low, f"{name}, high": mark.high}
+            for label, values in series.items():
+                x, y = (_at(mark, array, playhead) for array in (mark.x, values))  # type: ignore[attr-defined]
+                names = [as_text(text) for text in (plot.title, label, plot.x.label, plot.y.label)]
+                cells = (
+                    ["" if np.isnan(value) else f"{value:.8g}" for value in column.tolist()]
+                    for column in (x, y)
+                )
+                writer.writerows([*names, *point] for point in zip(*cells, strict=True))
+    return stream.getvalue()
+
+
+def _at(mark: Mark, values: ArrayLike, playhead: float) -> Floats:
+    array = np.asarray(values, dtype=float)
+    if array.ndim == 1 or mark.frames is None:
+        return array
+    return array[max(0, int(np.searchsorted(mark.frames, playhead, side="right")) - 1)]

@@ -1,15 +1,17 @@
-"""One visitor's stay in a lab: requests in, settings out. Requests are checked, since they come from outside."""
+"""One visitor's stay in a lab: requests in, pictures out. Requests are checked, since they come from outside."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
-
-import param
 
 from eigenscope_app.desk import Desk
 from eigenscope_app.experiments.recording import RecordingSettings
-from eigenscope_app.experiments.settings import MAX_CHANGES, Change, Settings
+from eigenscope_app.experiments.settings import MAX_CHANGES, Change, Settings, admissible, finite_number
 from eigenscope_app.lab import Lab
+from eigenscope_app.picture import Action, Picture, Timeline
+from eigenscope_app.pinning import Pin
+from eigenscope_app.stored import Experiment, restored
+
+MOST_NOTICES = 8
 
 
 class Visit:
@@ -19,38 +21,86 @@ class Visit:
         self.restarts = 0  # the browser plays from the start whenever this grows
         self.refusal = ""  # of the last request
         self.notices: list[str] = []
+        self.pin: Pin | None = None
+        self.awaited: Experiment | None = None  # opened, but its recording is not here yet
+        self._shown: tuple[Settings, Picture] | None = None
+
+    def pictures(self) -> Iterator[Picture]:
+        settings, playhead, pin = self.settings, self.playhead, self.pin
+        if self.awaited:
+            yield _asking_for_recording(self.awaited)
+            return
+        for picture in self.lab.draw(settings, playhead):
+            self._shown = settings, picture
+            yield pin.under(picture, settings, playhead) if pin else picture
+
+    def experiment(self) -> Experiment:
+        source = self.desk.settings if self.desk and self.settings.recording else None
+        return self.awaited or Experiment.of(self.lab.name, self.settings, source)
 
     def apply(self, request: Mapping[str, Any]) -> None:
-        self.refusal, self.notices = "", []
-        self.playhead = max(0, _number(request.get("playhead", 0)))
-        if self.desk:
-            self._follow_desk(self.desk, request)
+        # Asking for the next window of a trace is no reason to forget a notice.
+        if request.keys() & {"link", "uploaded", "own", "preset", "reset", "click", "set"}:
+            self.refusal, self.notices = "", []
+        self.playhead = max(0, finite_number(request.get("playhead", 0)))
+        if "link" in request:
+            self.awaited = Experiment.from_query(self.lab.name, str(request["link"]))
+        if self.desk and "uploaded" in request:
+            try:
+                self.desk.open_upload(str(request["uploaded"]))
+            except ValueError as error:
+                self.refusal = str(error)
+        if self.awaited:
+            self._open(self.awaited, request)
+        elif self.desk:
+            self._follow_desk(self.desk, request.get("own"))
+        if "pin" in request:
+            self.pin = Pin(self.lab, *self._shown) if request["pin"] and self._shown else None
         if "preset" in request:
+            self.awaited = None
             self.restart(self.settings.reset(**self.lab.presets.get(request["preset"], {})))
+        if "reset" in request:
+            self.restart(restored(self.settings, request["reset"])[0])
         if "click" in request and self.lab.click:
             name, x, y = request["click"]
-            self.set(self.lab.click(self.settings, str(name), _number(x), _number(y)))
+            self.set(self.lab.click(self.settings, str(name), finite_number(x), finite_number(y)))
         if "set" in request:
-            self.set(request["set"], None if request.get("at") is None else max(0, _number(request["at"])))
+            self.set(
+                request["set"], None if request.get("at") is None else max(0, finite_number(request["at"]))
+            )
         if self.desk and isinstance(self.settings, RecordingSettings):
             self.desk.settings = self.settings
 
-    def _follow_desk(self, desk: Desk, request: Mapping[str, Any]) -> None:
-        if "uploaded" in request:
-            try:
-                desk.open_upload(str(request["uploaded"]))
-            except ValueError as error:
-                self.refusal = str(error)
+    def _open(self, experiment: Experiment, request: Mapping[str, Any]) -> None:
+        notices: list[str] = []
+        if desk := self.desk:
+            use = bool(experiment.recording) and request.get("own", True)
+            if use:
+                source, notices = experiment.restore_recording(desk.settings)
+                given = "uploaded" in request and not self.refusal
+                if source.file is None or not (
+                    given or experiment.wanted_file in (None, source.file.path.name)
+                ):
+                    return
+                desk.settings = source
+            self._follow_desk(desk, use)
+        settings, more = experiment.restore(self.settings)
+        self.awaited = None
+        self.notices += (notices + more)[:MOST_NOTICES]
+        self.restart(settings)
+
+    def _follow_desk(self, desk: Desk, own: object) -> None:
         if isinstance(self.settings, RecordingSettings):
             self.settings, desk.in_use = desk.settings, True
             return
-        desk.in_use = bool(request.get("own", desk.in_use))
+        desk.in_use = desk.in_use if own is None else bool(own)
         try:
             recording = desk.recording()
         except ValueError as error:
             recording = None
-            self.notices.append(f"This is the simulation, since your recording is not ready: {error}")
+            self.notices = [f"This is the simulation, since your recording is not ready: {error}"]
         if recording is not self.settings.recording:
+            self.pin = None
             self.restart(self.settings.on_recording(recording))
 
     def set(self, values: Mapping[str, Any], live_at: float | None = None) -> None:
@@ -74,22 +124,13 @@ class Visit:
         self.restarts += 1
 
 
-def admissible(settings: Settings, name: str, value: Any) -> Any:
-    """`value` as the control `name` holds it; a number is brought within its bounds."""
-    parameter = settings.controls().get(name)
-    if parameter is None:
-        raise ValueError(f"There is no setting {name!r}.")
-    if isinstance(parameter, param.Number) and not (value is None and parameter.allow_None):
-        value = parameter.crop_to_bounds(_number(value))
-        return round(value) if isinstance(parameter, param.Integer) else float(value)
-    if isinstance(parameter, param.ListSelector):
-        value = [option for option in parameter.objects if isinstance(value, list) and option in value]
-        if not value:
-            raise ValueError(f"{parameter.label}: choose at least one.")
-    return value
-
-
-def _number(value: Any) -> float:
-    if not isinstance(value, int | float) or not math.isfinite(value):
-        raise ValueError(f"{value!r} is not a number.")
-    return value
+def _asking_for_recording(experiment: Experiment) -> Picture:
+    if experiment.wanted_file:
+        sentence = f"This experiment ran on {experiment.wanted_file}. Drop that file here to open it."
+        return Picture([], Timeline(1), sentence)
+    sentence = (
+        f"This experiment ran on {(experiment.recording or {}).get('source')}, which is not on this machine."
+    )
+    return Picture(
+        [], Timeline(1), sentence, actions=[Action("Get it under Your recording", address="recording")]
+    )

@@ -16,12 +16,6 @@ def write_leads(path, seed=0, fetal_rate=138, header="a,b,c,d,e,f,g,h", rate=Tru
     return path
 
 
-def give(page, *paths, saying):
-    page.page.locator("input[type=file]").set_input_files(paths)
-    expect(page.page.locator(".sentence")).to_contain_text(saying, timeout=60_000)
-    return page.settle()
-
-
 def go(page, lab):
     page.page.get_by_role("navigation").get_by_role("link", name=lab).click()
     return page.settle()
@@ -55,36 +49,36 @@ def test_a_dropped_file_is_previewed_and_then_serves_every_lab(visit, tmp_path):
 def test_two_visitors_with_files_of_one_name_share_nothing(visit, tmp_path):
     pages = {rate: visit("/recording") for rate in (110, 170)}
     for rate, page in pages.items():
-        give(page, write_leads(tmp_path / str(rate) / "same.csv", fetal_rate=rate), saying="The labs get")
+        page.give(write_leads(tmp_path / str(rate) / "same.csv", fetal_rate=rate), saying="The labs get")
     for rate, page in pages.items():
         assert 60_000 / go(page, "Fetal ECG").value("lag") == pytest.approx(rate, rel=0.05)
     assert "Bring a recording" in visit("/recording").sentence
 
 
 def test_a_missing_rate_is_asked_for_and_a_bad_file_loses_nothing(visit, tmp_path):
-    page = give(visit("/recording"), write_leads(tmp_path / "x.csv", rate=False), saying="no sampling rate")
+    page = visit("/recording").give(write_leads(tmp_path / "x.csv", rate=False), saying="no sampling rate")
     assert "12 s at 250 Hz" in page.type("rate", 250).sentence
     (tmp_path / "ragged.csv").write_text("1,2,3\n" * 50 + "1,2\n" + "4,5,6\n" * 50)
-    give(page, tmp_path / "ragged.csv", saying="line 51")
+    page.give(tmp_path / "ragged.csv", saying="line 51")
     assert "12 s at 250 Hz" in page.type("high_pass", 1).sentence
 
 
 def test_30_megabytes_arrive_and_past_the_limit_the_page_still_works(visit, tmp_path):
     np.savez(tmp_path / "big.npz", fs=1000, data=np.random.default_rng(0).standard_normal((1_000_000, 4)))
-    page = give(visit("/recording"), tmp_path / "big.npz", saying="4 channels, 1,000 s")
+    page = visit("/recording").give(tmp_path / "big.npz", saying="4 channels, 1,000 s")
     with (tmp_path / "huge.csv").open("wb") as huge:
         huge.truncate(201_000_000)
-    give(page, tmp_path / "huge.csv", saying="at most 200 MB")
+    page.give(tmp_path / "huge.csv", saying="at most 200 MB")
     assert "500 s" in page.type("start", 500).sentence
     assert all(painted > 200 for painted, _ in page.seek(0.9).paintings())
 
 
 def test_wfdb_parts_and_a_choice_of_blocks(visit, recordings, user_files):
     parts = [recordings / f"challenge-2013/a01.{suffix}" for suffix in ("fqrs", "dat", "hea")]
-    page = give(visit("/recording"), parts[1], saying="a01.hea")
-    give(page, *parts, saying="4 channels, 60 s at 1000 Hz")
+    page = visit("/recording").give(parts[1], saying="a01.hea")
+    page.give(*parts, saying="4 channels, 60 s at 1000 Hz")
     expect(page.page.locator(".table")).to_contain_text("145")
-    give(page, user_files / "labchart_file.example.txt", saying="6 blocks")
+    page.give(user_files / "labchart_file.example.txt", saying="6 blocks")
     assert "100 Hz" in page.choose("part", "block 2").sentence
 
 

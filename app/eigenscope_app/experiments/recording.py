@@ -1,6 +1,7 @@
 """Which recording is in use, the visitor's corrections to how it was read, and the part of it that labs get."""
 
 import dataclasses
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -24,6 +25,10 @@ class OwnFile:
 
     path: Path
     limits: Limits = dataclasses.field(default_factory=Limits)
+
+    @functools.cached_property
+    def size(self) -> int:
+        return self.path.stat().st_size
 
 
 def _optional(bounds: tuple[float, float], label: str, doc: str, group: str, **traits: Any) -> Any:
@@ -95,7 +100,7 @@ class RecordingSettings(Settings):
         file, part = self.file, self.part
         if file is None:
             return ValueError(
-                "No recording is open." if self.source in (NONE, OWN) else "It is not on this machine."
+                "No recording is open." if self.source in (NONE, OWN) else public.how_to_place(self.source)
             )
         transpose = {"samples": False, "channels": True}.get(self.rows)
 

@@ -142,11 +142,11 @@ class Settings(param.Parameterized):
         return {name: getattr(self, name) for name in self.controls()}
 
     def replace(self, **values: Any) -> Self:
-        return type(self)(**{**self.values(), **self._context(), "changes": self.changes, **values})
+        return type(self)(**{**self.values(), **self.context(), "changes": self.changes, **values})
 
     def reset(self, **values: Any) -> Self:
         """The defaults, but for `values`."""
-        return type(self)(**self._context(), **values)
+        return type(self)(**self.context(), **values)
 
     def with_value(self, name: str, value: Any) -> Self:
         """One control moved for the whole run, which undoes its live changes."""
@@ -161,7 +161,8 @@ class Settings(param.Parameterized):
         }
         return self.replace(**chosen_by_data, recording=recording, changes=(), memo=Memo())
 
-    def _context(self) -> dict[str, Any]:
+    def context(self) -> dict[str, Any]:
+        """The parameters that are no controls, such as the recording."""
         names = type(self).param.objects(False).keys() - self.controls().keys() - {"name", "changes"}
         return {name: getattr(self, name) for name in names}
 
@@ -213,6 +214,31 @@ class Settings(param.Parameterized):
             for name, parameter in self.controls().items()
             if name in users and name not in used and parameter.metadata["group"] == ALGORITHM
         }
+
+
+def admissible(settings: Settings, name: str, value: Any) -> Any:
+    """`value` as the control `name` holds it; a number is brought within its bounds."""
+    parameter = settings.controls().get(name)
+    if parameter is None:
+        raise ValueError(f"There is no setting {name!r}.")
+    if isinstance(parameter, param.Number) and not (value is None and parameter.allow_None):
+        value = parameter.crop_to_bounds(finite_number(value))
+        return round(value) if isinstance(parameter, param.Integer) else float(value)
+    if isinstance(parameter, param.ListSelector):
+        value = value.split(",") if isinstance(value, str) else value
+        value = [option for option in parameter.objects if isinstance(value, list) and option in value]
+        if not value:
+            raise ValueError(f"{parameter.label}: choose at least one.")
+    elif isinstance(parameter, param.Selector | param.String) and isinstance(value, int | float):
+        # Someone who types a link leaves the quotes off a choice such as "50".
+        value = value if value in getattr(parameter, "objects", ()) else str(value)
+    return value
+
+
+def finite_number(value: Any) -> float:
+    if not isinstance(value, int | float) or not abs(value) < 1e300:
+        raise ValueError(f"{value!r} is not a number.")
+    return value
 
 
 Kind = TypeVar("Kind", bound=type[Settings])

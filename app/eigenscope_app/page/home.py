@@ -6,6 +6,7 @@ import functools
 import numpy as np
 from tornado.web import RequestHandler
 
+from eigenscope_app import lessons
 from eigenscope_app.labs import LABS
 from eigenscope_app.page.stage import WORKERS
 from eigenscope_app.page.templates import TEMPLATES
@@ -16,7 +17,7 @@ WIDTH, HEIGHT = 480, 240
 
 class HomeHandler(RequestHandler):
     def get(self) -> None:
-        self.write(TEMPLATES.get_template("home.html").render())
+        self.write(TEMPLATES.get_template("home.html").render(lessons=lessons.built_in()))
 
 
 class PosterHandler(RequestHandler):

@@ -37,6 +37,8 @@ def pack(content: Any) -> bytes:
             return float(value) if math.isfinite(value) else None
         if isinstance(value, np.ndarray):
             return place(value)
+        if isinstance(value, bytes):
+            return place(np.frombuffer(value, dtype=np.uint8))
         if isinstance(value, np.generic):
             return value.item()
         if isinstance(value, dict):

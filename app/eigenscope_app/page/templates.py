@@ -3,7 +3,7 @@
 import jinja2
 
 from eigenscope_app.labs import LABS, recording
-from eigenscope_app.page.stage import STATIC
+from eigenscope_app.page.figures import STATIC
 
 TEMPLATES = jinja2.Environment(loader=jinja2.FileSystemLoader(STATIC), autoescape=True)
 PAGES = {**LABS, recording.LAB.name: recording.LAB}

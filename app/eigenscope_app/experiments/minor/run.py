@@ -51,6 +51,12 @@ def segments_of(settings: MinorSettings) -> list[Segment]:
     return [(span, now, scene_of(now)) for span, now in settings.segments(scene_of(settings).steps)]
 
 
+def until(segments: list[Segment], stop: int) -> list[Segment]:
+    """The first `stop` steps."""
+    begun = [segment for segment in segments if segment[0].start < stop] or segments[:1]
+    return [(slice(span.start, min(span.stop, stop)), now, scene) for span, now, scene in begun]
+
+
 def learn(segments: list[Segment], method: str, seed: int, **fixed: Any) -> tuple[MinorRule, float]:
     """Run one rule through the live changes. Returns it, and the time that it took."""
     kind, seconds = _compiled(method), 0.0

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from eigenscope.arrays import Array, Floats
+from eigenscope.arrays import Array, Floats, Mask
 from eigenscope.checks import check_recording
 from eigenscope.minor import BatchEigh
 from eigenscope_app.experiments.minor.settings import MinorSettings
@@ -23,6 +23,9 @@ class MinorScene:
     draw: Callable[[int], Floats]  # seed -> samples, before any turning
     angle: Callable[[Array], Floats] | None = None  # share of the run -> how far u₁ has turned towards uₙ
     notices: tuple[str, ...] = ()
+    # For a recording: which of its channels are used, and what they were divided by.
+    channels: Mask | None = None
+    unit: float = 1.0
 
     @cached_property
     def eigenpairs(self) -> tuple[Floats, Floats]:
@@ -87,4 +90,6 @@ def _recorded(recording: Recording) -> MinorScene:
     ]
     if len(whole.span_.null):
         notices.append("The first minor component is that redundancy, not a property of the signal.")
-    return MinorScene(R / power, len(samples), lambda seed: samples, notices=tuple(notices))
+    return MinorScene(
+        R / power, len(samples), lambda seed: samples, None, tuple(notices), used, np.sqrt(power)
+    )

@@ -38,12 +38,12 @@ class FitRun:
     status: Status
 
 
-def run_fit(settings: MinorSettings) -> FitRun:
+def run_fit(settings: MinorSettings, seed: int | None = None) -> FitRun:
     """The curve is w'(z − mean) = 0. Total least squares takes the minor component of z for w; ordinary
     least squares regresses the last coordinate of z on the others, as if only it were noisy."""
     is_line = settings.shape == "line"
     points = (uses.points_near_line if is_line else uses.points_near_arc)(
-        settings.noise, FIT_POINTS, settings.seed
+        settings.noise, FIT_POINTS, seed or settings.seed
     )
     z, origin, scale = points, np.zeros(2), 1.0
     if not is_line:
@@ -79,9 +79,9 @@ class SpectrumRun:
     status: Status
 
 
-def run_spectrum(settings: MinorSettings) -> SpectrumRun:
+def run_spectrum(settings: MinorSettings, seed: int | None = None) -> SpectrumRun:
     """MUSIC: a tone is orthogonal to the minor subspace, so 1/|W'e(f)|² peaks at its frequency."""
-    windows, truth = uses.gliding_tones(settings.noise, TONE_SAMPLES, TONE_WINDOW, settings.seed)
+    windows, truth = uses.gliding_tones(settings.noise, TONE_SAMPLES, TONE_WINDOW, seed or settings.seed)
     path, status = _learn_from(settings, windows)
     rows = path.weights / np.linalg.norm(path.weights, axis=-1, keepdims=True)
     tones = np.exp(2j * np.pi * np.outer(np.arange(TONE_WINDOW), FREQUENCIES))

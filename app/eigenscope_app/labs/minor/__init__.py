@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from eigenscope_app.experiments.minor import probes
 from eigenscope_app.experiments.minor.settings import MinorSettings
 from eigenscope_app.lab import Lab
 from eigenscope_app.labs.minor import curves, geometry, race, stability_map, uses
@@ -56,4 +57,9 @@ LAB = Lab(
     draw,
     click,
     PRESETS,
+    score=probes.score,
+    scores=probes.SCORES,
+    map_axes=("eta", "ar"),
+    explain=probes.explain,
+    separate=probes.separate,
 )

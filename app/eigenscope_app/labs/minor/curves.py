@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from eigenscope_app.experiments.minor.run import MinorRun, run_minor, run_trials, segments_of
+from eigenscope_app.experiments.minor.run import MinorRun, run_minor, run_trials, segments_of, until
 from eigenscope_app.experiments.minor.scenes import scene_of
 from eigenscope_app.experiments.minor.settings import RACERS, MinorSettings
 from eigenscope_app.experiments.trials import CURVE_POINTS, summarise
@@ -36,12 +36,8 @@ def _close_up(run: MinorRun, settings: MinorSettings) -> MinorRun:
     end = max(20, round(1.25 * run.status.step))
     if end > min(CURVE_POINTS, run.steps[-1]):
         return run
-    cut = [
-        (slice(span.start, min(span.stop, end)), *rest)
-        for span, *rest in segments_of(settings)
-        if span.start < end
-    ]
-    return dataclasses.replace(run_minor(cut, settings.chosen[0], every=1), status=run.status)  # type: ignore[arg-type]
+    closer = run_minor(until(segments_of(settings), end), settings.chosen[0], every=1)
+    return dataclasses.replace(closer, status=run.status)
 
 
 def measures(runs: list[MinorRun], settings: MinorSettings) -> list[Plot]:

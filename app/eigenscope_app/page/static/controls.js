@@ -161,7 +161,7 @@ export class Controls {
     return { ...widget, element, label, note }
   }
 
-  describe(specs, hints) {
+  describe(specs, hints, unfolded) {
     Object.assign(this, { specs, hints })
     const placed = Object.fromEntries(Object.keys(this.groups).map((name) => [name, []]))
     for (const spec of specs) {
@@ -172,7 +172,7 @@ export class Controls {
       widget.element.ariaDescription = spec.help
       widget.element.classList.toggle("off", Boolean(spec.reason))
       widget.describe(spec, hint)
-      placed[spec.rare ? "More" : spec.group].push(widget.element)
+      placed[spec.rare && !unfolded ? "More" : spec.group].push(widget.element)
     }
     // Elements that stay are not moved: that would end a drag.
     for (const [name, list] of Object.entries(this.groups)) {

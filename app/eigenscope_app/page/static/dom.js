@@ -27,9 +27,9 @@ export function refill(element, description, build) {
   element.signature = signature
 }
 
-export function segments(options, chosen, choose) {
-  return options.map(([value, caption, title = ""]) =>
-    h("button", { ariaPressed: String(value === chosen), title, onclick: () => choose(value) }, caption))
+export function fillSegments(element, options, chosen, choose) {
+  refill(element, options, () => options.map(([value, caption, title = ""]) => h("button", { title, onclick: () => choose(value) }, caption)))
+  options.forEach(([value], i) => (element.children[i].ariaPressed = String(value === chosen)))
 }
 
 export function ticks(shares) {

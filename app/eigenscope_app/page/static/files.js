@@ -11,7 +11,7 @@ export class Uploader {
       h("p", {}, "CSV, text, xlsx, MAT, EDF, BDF, WAV, FLAC, npy or npz. Give the parts of a WFDB record together."),
       h("button.primary", { onclick: () => this.choose() }, "Choose files"))
     area.addEventListener("dragover", (event) => {
-      if (!this.desk || !event.dataTransfer.types.includes("Files")) return
+      if (!event.dataTransfer.types.includes("Files")) return
       event.preventDefault()
       area.classList.add("dropping")
     })
@@ -29,7 +29,8 @@ export class Uploader {
   }
 
   async send(files) {
-    if (!files.length || !this.desk) return
+    if (!files.length || this.takesText?.(files[0])) return
+    if (!this.desk) return this.report("In a notebook, give the recording to show().", "bad")
     const total = files.reduce((sum, { size }) => sum + size, 0)
     if (total > this.desk.mostBytes) return this.report(this.desk.tooLarge, "bad")
     this.request?.abort()

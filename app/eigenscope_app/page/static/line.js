@@ -1,10 +1,12 @@
-// The line to the server. One request is in flight at a time and the latest values win, so no drag builds a backlog.
+// A line to the server. One request is in flight at a time and the latest values win, so no drag builds a backlog.
 
 const PATIENCE_MS = 400
+// Browsers limit how often a page may rewrite its address.
+const ADDRESS_MS = 350
 
 export class ServerLine {
-  constructor(send, playhead, onSlow) {
-    Object.assign(this, { send, playhead, onSlow, number: 0, inFlight: null, waiting: [] })
+  constructor(send, receive, onSlow) {
+    Object.assign(this, { send, receive, onSlow, number: 0, inFlight: null, waiting: [] })
   }
 
   ask(request) {
@@ -15,18 +17,28 @@ export class ServerLine {
     this.flush()
   }
 
+  // For a request that makes earlier ones pointless: it goes at once, and their answers are ignored.
+  supersede(request) {
+    Object.assign(this, { inFlight: null, waiting: [], ignoredUpTo: this.number }).ask(request)
+  }
+
   flush() {
     if (this.inFlight || !this.waiting.length) return
     this.inFlight = this.waiting.shift()
-    this.send({ ...this.inFlight, number: ++this.number, playhead: this.playhead() })
+    this.send({ ...this.inFlight, number: ++this.number })
+    clearTimeout(this.timer)
     this.timer = setTimeout(this.onSlow, PATIENCE_MS)
   }
 
-  answered(number) {
-    if (number !== this.number) return
-    clearTimeout(this.timer)
-    this.inFlight = null
-    this.flush()
+  answered(packet) {
+    if (packet.number <= this.ignoredUpTo) return
+    const request = packet.number === this.number ? this.inFlight : null
+    if (request) {
+      clearTimeout(this.timer)
+      this.inFlight = null
+      this.flush()
+    }
+    this.receive(packet, request)
   }
 
   get isIdle() {
@@ -35,5 +47,26 @@ export class ServerLine {
 
   get unanswered() {
     return Object.assign({}, this.inFlight?.set, ...this.waiting.map((request) => request.set))
+  }
+}
+
+// Keeps the experiment in the page's address.
+export class Address {
+  constructor(ownsPage) {
+    this.ownsPage = ownsPage
+  }
+
+  set(query) {
+    this.query = query
+    if (this.resting) return
+    this.write()
+    this.resting = setTimeout(() => {
+      this.resting = null
+      this.write()
+    }, ADDRESS_MS)
+  }
+
+  write() {
+    if (this.ownsPage && this.query && location.search !== `?${this.query}`) history.replaceState(null, "", `?${this.query}`)
   }
 }

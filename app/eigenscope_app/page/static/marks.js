@@ -102,7 +102,7 @@ const PAINTERS = {
     const { context } = pen
     const [x, y] = [frameOf(mark, mark.x, time), frameOf(mark, mark.y, time)]
     const [first, last] = visible(pen, mark, y.length, time)
-    context.lineWidth = mark.width
+    context.lineWidth = mark.width * pen.type
     if (mark.dashed) context.setLineDash([5, 4])
     trace(pen, x, y, first, last)
     if (last < 1) return
@@ -210,5 +210,5 @@ export function makePalette(element) {
     Object.assign(context, { fillStyle: gradient }).fillRect(0, 0, UNDEFINED_LEVEL, 1)
     return new Uint32Array(context.getImageData(0, 0, 256, 1).data.buffer)
   })
-  return { colour, ramp, font: colour("font") }
+  return { colour, ramp, font: colour("font"), type: Number(colour("type")) }
 }

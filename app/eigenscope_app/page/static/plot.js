@@ -8,6 +8,13 @@ const LOCAL = { sync: false }
 const SCROLL_ANCHOR = 0.9
 const FAR = 1e5
 const GLYPHS = { dot: "●", ring: "○", cross: "✕", star: "★", down: "▼" }
+const TICK_TEXT = `
+  const size = Math.abs(tick)
+  const extreme = size && (size < 1e-3 || size >= 1e6)
+  const text = extreme ? Number(tick.toPrecision(6)).toExponential() : tick.toLocaleString("en", { maximumSignificantDigits: 7 })
+  return new Map(named).get(tick) ?? text.replaceAll("-", "−")`
+// The least room between two numbers on an axis, in pixels.
+const TICK_ROOM = { x: 75, y: 30 }
 
 export class Card {
   constructor(figureElement, figure, onClick) {
@@ -46,15 +53,24 @@ export class Card {
   }
 
   connect() {
-    const view = Bokeh.index.find_one_by_id(this.figure.id)
+    const view = Bokeh.index.find_one(this.figure)
     view.repainted.connect(() => {
       if (!this.plot) return
+      this.spaceTicks()
       const zoomed = this.isZoomed()
       this.unzoom.hidden = !zoomed
       if (this.plot.square && !zoomed) this.refit()
       Object.assign(this, { stale: true, awaited: false }).paint(this.time)
     })
     return view
+  }
+
+  spaceTicks() {
+    const { width, height } = this.view.frame.bbox
+    for (const [[axis], room] of [[this.figure.below, width / TICK_ROOM.x], [this.figure.left, height / TICK_ROOM.y]]) {
+      const desired_num_ticks = clamp(Math.floor(room / this.palette.type), 2, 5)
+      if (room > 0 && axis.ticker.desired_num_ticks !== desired_num_ticks) axis.ticker.setv({ desired_num_ticks }, LOCAL)
+    }
   }
 
   get ranges() {
@@ -93,14 +109,10 @@ export class Card {
     const named = scrolls ? [[low, " "]] : ticks
     const ticker = named ? new Models.FixedTicker({ ticks: named.map(([at]) => at) })
       : log ? new Models.LogTicker(usual) : new Models.BasicTicker(usual)
-    const formatter = new Models.CustomJSTickFormatter({
-      code: `const size = Math.abs(tick)
-        const text = size && (size < 1e-3 || size >= 1e6) ? Number(tick.toPrecision(6)).toExponential() : tick.toLocaleString("en", {maximumSignificantDigits: 7})
-        return text.replaceAll("-", "−")`,
-    })
+    const formatter = new Models.CustomJSTickFormatter({ args: { named: named ?? [] }, code: TICK_TEXT })
     this.figure[`${side}_range`].setv({ start: low, end: high }, LOCAL)
     this.figure.setv({ [`${side}_scale`]: log ? new Models.LogScale() : new Models.LinearScale() }, LOCAL)
-    axis.setv({ axis_label: label || null, axis_line_alpha: named?.length === 0 ? 0 : 1, ticker, formatter, major_label_overrides: new Map(named ?? []) }, LOCAL)
+    axis.setv({ axis_label: label ? new Models.PlainText({ text: label }) : null, axis_line_alpha: named?.length === 0 ? 0 : 1, ticker, formatter }, LOCAL)
     this.figure.center[side === "x" ? 0 : 1].setv({ ticker, visible: !named }, LOCAL)
     Object.assign(this, { fitted: null, awaited: true }).applied[side] = signature
     // Bokeh builds labels asynchronously, and does not repaint when they arrive.
@@ -109,12 +121,12 @@ export class Card {
 
   dress(palette) {
     this.palette = palette
-    const { colour, font } = palette
-    const text = (part, size) => ({ [`${part}_text_color`]: colour("muted"), [`${part}_text_font`]: font, [`${part}_text_font_size`]: size })
-    this.figure.setv({ background_fill_color: null, border_fill_color: null, outline_line_color: null, min_border_left: 56, min_border_right: 18, min_border_top: 6 }, LOCAL)
+    const { colour, font, type } = palette
+    const text = (part, size) => ({ [`${part}_text_color`]: colour("muted"), [`${part}_text_font`]: font, [`${part}_text_font_size`]: `${size * type}px` })
+    this.figure.setv({ background_fill_color: null, border_fill_color: null, outline_line_color: null, min_border_left: Math.round(56 * type), min_border_right: Math.round(18 * type), min_border_top: Math.round(6 * type) }, LOCAL)
     for (const axis of [...this.figure.below, ...this.figure.left]) {
       axis.setv({
-        ...text("major_label", "11px"), ...text("axis_label", "12px"), axis_label_text_font_style: "normal", axis_label_standoff: 3,
+        ...text("major_label", 11), ...text("axis_label", 12), axis_label_text_font_style: "normal", axis_label_standoff: 3,
         axis_line_color: colour("line"), major_tick_line_color: null, major_tick_out: 0, minor_tick_line_color: null,
       }, LOCAL)
     }
@@ -130,7 +142,9 @@ export class Card {
       ...listed.map((mark) => {
         if (mark.key) {
           const style = `background: linear-gradient(to right, ${this.palette.colour(mark.ramp).split(/\s+/)})`
-          return h("span.key", {}, mark.key[0], h("i.ramp", { style }), mark.key[1])
+          const ramp = h("i.ramp", { style })
+          ramp.dataset.ramp = mark.ramp
+          return h("span.key", {}, mark.key[0], ramp, mark.key[1])
         }
         const look = mark.dashed || mark.kind === "rule" ? "dashed" : mark.kind
         const swatch = h(`i.${look}`, { style: `color: var(--${mark.colour})` }, GLYPHS[mark.shape])
@@ -164,7 +178,7 @@ export class Card {
       ...this.palette, context, box, scrolls, low: across.start + shift, high: across.end + shift,
       x: scale(across, x.log, box.left, box.right, shift), y: scale(up, y.log, box.bottom, box.top, 0),
     }
-    Object.assign(context, { font: `11px ${pen.font}`, textBaseline: "middle", lineJoin: "bevel" })
+    Object.assign(context, { font: `${11 * pen.type}px ${pen.font}`, textBaseline: "middle", lineJoin: "bevel" })
     return pen
   }
 
@@ -217,6 +231,6 @@ function paintTimes(pen) {
   for (let n = Math.ceil(low / step); n * step <= high; n++) {
     const x = Math.round(pen.x(n * step))
     Object.assign(context, { fillStyle: pen.colour("grid") }).fillRect(x, box.top, 1, box.bottom - box.top)
-    Object.assign(context, { fillStyle: pen.colour("muted") }).fillText((n * step).toLocaleString("en"), x, box.bottom + 11)
+    Object.assign(context, { fillStyle: pen.colour("muted") }).fillText((n * step).toLocaleString("en"), x, box.bottom + 11 * pen.type)
   }
 }

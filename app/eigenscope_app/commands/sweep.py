@@ -1,0 +1,135 @@
+"""Score a lab over a grid of settings, into a tidy CSV with one row a trial.
+
+  eigenscope sweep extraction --vary beta=0.9:1:20 --vary snr=0,10,20 --trials 50 --out map.csv
+
+NAME=LOW:HIGH:COUNT spaces values as the slider does. Leave out --vary to list a lab's settings.
+"""
+
+import argparse
+import contextlib
+import csv
+import math
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import Any
+
+from eigenscope_app.commands.files import check_output, progress_bar, whole_file
+from eigenscope_app.experiments.recording import OwnFile, RecordingSettings
+from eigenscope_app.experiments.settings import Settings, admissible
+from eigenscope_app.experiments.sweep import grid, local_cores, process_pool, spaced, sweep
+from eigenscope_app.lab import Lab
+from eigenscope_app.labs import LABS
+from eigenscope_app.replay import lab_named, load
+from eigenscope_app.stored import restored, understood
+from eigenscope_app.tables import as_text
+
+MOST_RUNS = 5_000_000
+RUNS_A_TASK = 200
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "lab", metavar="LAB", help=f"{', '.join(LABS)}, or a saved experiment (.json) to start from"
+    )
+    parser.add_argument("--vary", action="append", default=[], metavar="NAME=VALUES", help="may be repeated")
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="may be repeated")
+    parser.add_argument("--trials", type=int, default=1, help="for each cell; default: 1")
+    parser.add_argument("--file", type=Path, help="run on this recording")
+    parser.add_argument("--out", type=Path, metavar="CSV")
+    parser.add_argument(
+        "--workers", type=int, default=local_cores(), help="local processes; default: all cores"
+    )
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
+
+
+def _starting_point(arguments: argparse.Namespace) -> tuple[Lab, Settings]:
+    if arguments.lab.endswith(".json"):
+        lab, settings = load(arguments.lab, arguments.file)
+    else:
+        lab, settings = lab_named(arguments.lab), lab_named(arguments.lab).settings()
+    if arguments.file and not settings.recording:
+        settings = settings.on_recording(RecordingSettings().with_file(OwnFile(arguments.file)).prepared())
+    given = {name: understood(text) for name, _, text in (pair.partition("=") for pair in arguments.set)}
+    return lab, _strictly(settings, given)
+
+
+def _strictly(settings: Settings, values: dict[str, Any]) -> Settings:
+    checked, notices = restored(settings, settings.values() | values)
+    if notices:
+        raise ValueError(f"{notices[0].partition(', so it')[0].removeprefix('Left out ').rstrip('.')}.")
+    return checked.replace(changes=settings.changes)
+
+
+def _held(settings: Settings, name: str, value: Any) -> Any:
+    _strictly(settings, {name: value})
+    return admissible(settings, name, value)
+
+
+def _axis(settings: Settings, pair: str) -> tuple[str, list[Any]]:
+    name, _, text = pair.partition("=")
+    words = [understood(word) for word in text.replace(":", ",").split(",")]
+    if ":" not in text:
+        return name, [_held(settings, name, word) for word in words]
+    if len(words) != 3 or not isinstance(words[2], int) or not 2 <= words[2] <= 10_000:
+        raise ValueError(f"Write a range as {name}=LOW:HIGH:COUNT, with a count from 2 to 10000.")
+    low, high = (_held(settings, name, end) for end in words[:2])
+    return name, spaced(settings, name, words[2], (low, high))
+
+
+@contextlib.contextmanager
+def _executor(arguments: argparse.Namespace) -> Iterator[tuple[Executor, int]]:
+    if not arguments.scheduler:
+        with process_pool(arguments.workers) as pool:
+            yield pool, arguments.workers
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError(
+            "--scheduler needs Dask. Install Eigenscope with its extra: pip install '.[dask]'"
+        ) from None
+    with Client(arguments.scheduler, timeout=10) as client:
+        yield client.get_executor(pure=False), max(1, sum(client.nthreads().values()))
+
+
+def run(arguments: argparse.Namespace) -> None:
+    lab, settings = _starting_point(arguments)
+    if not arguments.vary:
+        for name, parameter in settings.controls().items():
+            allowed = getattr(parameter, "bounds", None) or list(getattr(parameter, "objects", ()))
+            print(f"{name:<16}{parameter.label} = {getattr(settings, name)}  {allowed or ''}")
+        return
+    if arguments.out is None or arguments.trials < 1 or arguments.workers < 1:
+        raise ValueError("A sweep needs --out, and at least one trial and one worker.")
+    for source in (arguments.file, Path(arguments.lab) if arguments.lab.endswith(".json") else None):
+        check_output(arguments.out, source)
+    axes = dict(_axis(settings, pair) for pair in arguments.vary)
+    trials = arguments.trials
+    if math.prod(map(len, axes.values())) * trials > MOST_RUNS:
+        raise ValueError(f"A sweep holds at most {MOST_RUNS:,} runs. Use fewer values or trials.")
+    cells, results = grid(axes), {}
+    with (
+        _executor(arguments) as (executor, workers),
+        progress_bar("sweeping", len(cells) * trials, "runs") as bar,
+    ):
+        chunk = max(1, min(RUNS_A_TASK // trials, len(cells) // (4 * workers)))
+        for arrived in sweep(executor, lab.score, settings, cells, trials, 2 * workers, chunk):
+            results.update(arrived)
+            bar.update(len(arrived) * trials)
+    refused = sum(not cell[0] for cell in results.values())
+    if refused == len(cells):
+        lab.score(settings.replace(**cells[0]), 0)  # raises the reason
+    names = [name for name in lab.scores if any(name in cell[0] for cell in results.values())]
+    with whole_file(arguments.out) as stream:
+        writer = csv.writer(stream, lineterminator="\n")
+        writer.writerow([*axes, "trial", *names])
+        for index, cell in enumerate(cells):
+            place = [as_text(value) if isinstance(value, str) else value for value in cell.values()]
+            for trial, scores in enumerate(results[index]):
+                values = (scores.get(name, math.nan) for name in names)
+                writer.writerow(
+                    [*place, trial, *(f"{value:.10g}" if math.isfinite(value) else "" for value in values)]
+                )
+    left = f" {refused} cells are empty, as their settings do not go together." if refused else ""
+    print(f"Wrote {len(cells) * trials:,} runs to {arguments.out}.{left}")

@@ -1,0 +1,92 @@
+"""Guided lessons. Each is a TOML file; docs/teaching.md gives the format."""
+
+import functools
+import tomllib
+from dataclasses import MISSING, dataclass, field, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+from eigenscope_app.experiments.settings import Settings
+from eigenscope_app.replay import lab_named
+from eigenscope_app.stored import restored
+
+MOST_STEPS = 50
+
+Record = TypeVar("Record")
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    question: str
+    options: list[str]
+    answer: int  # counted from 1
+    explanation: str
+    change: dict[str, Any]  # what "Try it" sets
+    set: dict[str, Any] = field(default_factory=dict)  # from the lab's defaults
+    show: list[str] = field(default_factory=list)  # besides the controls that `change` sets
+    # What the step claims: a score's [least, most], or words of the `sentence`. Tests check them.
+    before: dict[str, Any] = field(default_factory=dict)
+    after: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    title: str
+    lab: str
+    steps: list[Step]
+    summary: str = ""
+
+    def settings(self, step: Step, tried: bool) -> Settings:
+        settings, notices = restored(
+            lab_named(self.lab).settings(), step.set | (step.change if tried else {})
+        )
+        notices += [f"There is no control {name!r}." for name in step.show if name not in settings.controls()]
+        if notices:
+            raise ValueError(notices[0])
+        return settings
+
+
+def _record(kind: type[Record], table: Any) -> Record:
+    declared = {each.name: each for each in fields(kind)}  # type: ignore[arg-type]
+    if not isinstance(table, dict):
+        raise ValueError("it must be a table.")
+    if unknown := table.keys() - declared.keys():
+        raise ValueError(f"{min(unknown)!r} is not one of {', '.join(declared)}.")
+    for name, each in declared.items():
+        wanted: Any = getattr(each.type, "__origin__", each.type)
+        if name not in table and each.default is MISSING and each.default_factory is MISSING:
+            raise ValueError(f"{name!r} is missing.")
+        if name in table and not isinstance(table[name], wanted):
+            raise ValueError(f"{name!r} must be a {wanted.__name__}.")
+    return kind(**table)
+
+
+def parse(text: str) -> Lesson:
+    """Raises a ValueError that names the step and the fault."""
+    place = "The lesson"
+    try:
+        lesson = _record(Lesson, tomllib.loads(text.removeprefix("\ufeff")))
+        if not 1 <= len(lesson.steps) <= MOST_STEPS:
+            raise ValueError(f"it needs 1 to {MOST_STEPS} steps.")
+        for index, table in enumerate(lesson.steps):
+            place = f"Step {index + 1} of the lesson"
+            step = lesson.steps[index] = _record(Step, table)
+            if not 1 <= step.answer <= len(step.options) or not all(
+                isinstance(each, str) for each in step.options + step.show
+            ):
+                raise ValueError(
+                    "the options must be text, and the answer the number of one of them, counted from 1."
+                )
+            for tried in (False, True):
+                lesson.settings(step, tried)
+    except ValueError as error:
+        raise ValueError(f"{place} cannot be used: {error}") from None
+    return lesson
+
+
+@functools.cache
+def built_in() -> dict[str, Lesson]:
+    """By name, in the order of their files' numbers."""
+    files = sorted(Path(__file__).parent.glob("*.toml"))
+    return {file.stem.partition("-")[2]: parse(file.read_text(encoding="utf-8")) for file in files}

@@ -1,0 +1,97 @@
+// Shows and plays pictures: the sentence, the plots, the transport bar and the equation. It needs no server.
+import { h, refill, setText } from "./dom.js"
+import { makePalette } from "./marks.js"
+import { Card } from "./plot.js"
+import { Sounds } from "./sounds.js"
+import { Transport } from "./transport.js"
+
+const SLIDER_SYMBOLS = /\\(?:eta|beta|tau|mu|alpha)(?![a-zA-Z])|(?<![a-zA-Z\\])D(?![a-zA-Z])/g
+
+export class Viewer {
+  // `figures` and `equation` are pairs of an element and its Bokeh model.
+  constructor(figures, equation, { onClick, onMove }) {
+    this.transport = new Transport((time, read) => {
+      for (const card of this.cards) {
+        card.paint(time)
+        if (read) card.read(time)
+      }
+      onMove(time, read)
+    })
+    this.cards = figures.map(([element, figure]) => new Card(element, figure, onClick))
+    this.sounds = new Sounds()
+    this.sentence = h("p.sentence", { role: "status" })
+    this.top = h("div.top", {}, this.sentence)
+    this.notices = h("p.notices")
+    this.plots = h("div.plots", {}, ...this.cards.map((card) => card.element))
+    this.table = h("div.card.table", { hidden: true })
+    this.progress = h("div.progress", { role: "progressbar", ariaLabel: "Computing", hidden: true })
+    this.equation = h("div.equation", {}, equation[0])
+    this.formula = equation[1]
+    this.bar = h("div.card.bar", {}, this.progress, this.transport.element, this.equation)
+    this.element = h("div.show", {}, this.top, this.notices, this.plots, this.table, this.sounds.element, this.bar)
+  }
+
+  say(text, tone, progress = 1) {
+    setText(this.sentence, text)
+    this.sentence.dataset.tone = tone
+    this.progress.hidden = progress >= 1
+    this.progress.style.width = `${100 * progress}%`
+  }
+
+  // `fresh` drops the zoom.
+  show(picture, changes, fresh) {
+    this.picture = picture
+    this.say(picture.sentence, picture.tone, picture.progress)
+    this.transport.setTimeline(picture.timeline, changes)
+    this.draw(fresh)
+  }
+
+  restyle() {
+    this.palette = null
+    if (this.picture) this.draw(false)
+  }
+
+  draw(fresh) {
+    const { plots, columns, rows, timeline, table, sounds, equation } = this.picture
+    const tracks = (weights) => weights.map((weight) => `minmax(0, ${weight}fr)`).join(" ")
+    this.plots.hidden = this.transport.element.hidden = !plots.length
+    this.plots.style.gridTemplate = `${tracks(rows)} / ${tracks(columns)}`
+    this.palette ??= makePalette(this.element)
+    this.cards.forEach((card, i) => card.show(plots[i], timeline, this.palette, fresh))
+    this.sounds.show(sounds)
+    showTable(this.table, table)
+    this.equation.hidden = !equation
+    const coloured = equation.replace(SLIDER_SYMBOLS, (symbol) => `{\\color{#c76f00}${symbol}}`)
+    this.formula.setv({ text: `$$${coloured} $$` }, { sync: false })
+    this.transport.seek(this.transport.time)
+  }
+
+  get isPainted() {
+    return !this.cards.some((card) => card.plot && card.awaited)
+  }
+
+  onKey(event) {
+    const [target] = event.composedPath()
+    const action = {
+      " ": target.matches?.("button, summary") ? null : () => this.transport.toggle(),
+      ArrowRight: () => this.transport.step(1),
+      ArrowLeft: () => this.transport.step(-1),
+      Home: () => this.transport.restart(),
+    }[event.key]
+    if (!action || !isShortcut(event)) return
+    event.preventDefault()
+    action()
+  }
+}
+
+export function isShortcut(event) {
+  return !event.composedPath()[0].matches?.("input, select, textarea, [contenteditable]") && !event.ctrlKey && !event.metaKey && !event.altKey
+}
+
+export function showTable(element, table) {
+  const swatch = (colour) => (colour ? h("span.key", {}, h("i", { style: `color: var(--${colour})` })) : null)
+  element.hidden = !table
+  refill(element, table ?? null, () => !table ? [] : [h("table", {},
+    h("tr", {}, ...table.header.map((cell) => h("th", {}, cell))),
+    ...table.rows.map((row, i) => h("tr", {}, ...row.map((cell, j) => h("td", {}, j ? null : swatch(table.colours[i]), cell)))))])
+}

@@ -1,0 +1,52 @@
+import math
+
+import pytest
+
+from eigenscope_app.labs import LABS
+from eigenscope_app.lessons import built_in, parse
+from stirring import check
+
+pytestmark = pytest.mark.filterwarnings("ignore::eigenscope.EigenscopeWarning")
+STEPS = [(name, index) for name, lesson in built_in().items() for index in range(len(lesson.steps))]
+SMALLEST = (
+    'title = "T"\nlab = "minor"\n[[steps]]\ntext = "a"\nquestion = "b"\noptions = ["x", "y"]\nanswer = 2\n'
+)
+SMALLEST += 'explanation = "c"\nchange = { eta = 0.1 }\n'
+
+
+@pytest.mark.parametrize(("name", "index"), STEPS)
+def test_what_a_step_claims_happens(name, index):
+    lesson = built_in()[name]
+    lab, step = LABS[lesson.lab], lesson.steps[index]
+    assert step.before, "a step says what is there before it is tried"
+    assert step.after, "a step says what trying it does"
+    for tried, claims in ((False, step.before), (True, step.after)):
+        settings = lesson.settings(step, tried)
+        picture, scores = lab.picture(settings), lab.score(settings, 0)
+        check(picture, lab)
+        for score, claim in claims.items():
+            if score == "sentence":
+                assert claim in picture.sentence
+            else:
+                assert not math.isnan(scores[score]), score
+                assert claim[0] <= scores[score] <= claim[1] + 1e-12, score
+    offered = lesson.settings(step, False)
+    assert not {*step.show, *step.change} & (offered.hidden() | offered.unavailable().keys())
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('title = "T"', "title = T", "line 1"),
+        ('"minor"', '"major"', "no lab 'major'"),
+        ("answer = 2", "answer = 3", "Step 1 .* counted from 1"),
+        ("answer = 2", 'answer = "y"', "'answer' must be"),
+        ("answer", "anwser", "'anwser' is not one of"),
+        ('question = "b"', "", "'question' is missing"),
+        ("eta =", "speed =", "'speed'"),
+    ],
+)
+def test_a_faulty_lesson_names_its_fault(old, new, cause):
+    assert parse("\ufeff" + SMALLEST.replace("\n", "\r\n")).steps[0].change == {"eta": 0.1}
+    with pytest.raises(ValueError, match=cause):
+        parse(SMALLEST.replace(old, new))

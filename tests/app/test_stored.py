@@ -1,0 +1,95 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from eigenscope_app import recompute
+from eigenscope_app.experiments.settings import Change
+from eigenscope_app.labs import LABS
+from eigenscope_app.replay import load
+from eigenscope_app.stored import Experiment
+from eigenscope_app.visit import Visit
+from stirring import random_value
+
+KEPT = sorted((Path(__file__).parent / "stored").glob("*.json"))
+
+
+def opened(lab, query):
+    visit = Visit(LABS[lab], LABS[lab].settings())
+    visit.apply({"link": query})
+    return visit
+
+
+@pytest.mark.parametrize("lab", LABS)
+def test_links_and_files_hold_any_settings_whole(lab):
+    rng = np.random.default_rng(0)
+    for _ in range(25):
+        visit = Visit(LABS[lab], LABS[lab].settings())
+        for name, parameter in visit.settings.controls().items():
+            live = visit.settings.is_live(name) and rng.random() < 0.3
+            visit.apply(
+                {"set": {name: random_value(parameter, rng)}, "at": rng.uniform(0, 9) if live else None}
+            )
+        experiment = visit.experiment()
+        linked = opened(lab, experiment.query())
+        assert linked.notices == []
+        assert linked.experiment() == experiment
+        assert load(json.loads(json.dumps(experiment.document())))[1].values() == visit.settings.values()
+
+
+@pytest.mark.parametrize("path", KEPT, ids=lambda path: path.stem)
+def test_what_was_stored_in_every_format_still_opens_whole(path):
+    """These files stand for users' own. Never edit them: add a migration."""
+    document = json.loads(path.read_text(encoding="utf-8"))
+    for settings in (load(document)[1], opened(document["lab"], document["link"]).settings):
+        assert {name: getattr(settings, name) for name in document["values"]} == document["values"]
+        assert [list(change) for change in settings.changes] == document["changes"]
+
+
+@pytest.mark.parametrize(
+    ("query", "notice"),
+    [
+        ("eta=fast", "Step η cannot be 'fast'"),
+        ("eta=NaN", "Step η cannot be nan"),
+        ("steps=1e99", "so it is 100000"),
+        ("steps=" + "9" * 400, "Steps cannot be"),
+        ("scene=<script>", "Scene cannot be '<script>'"),
+        ("methods=[[1]]", "Methods cannot be"),
+        ("centre=7", "Remove the mean cannot be 7"),
+        ("scene=spectrum&spectrum=1,x", "Eigenvalues cannot be '1,x'"),
+        ("memo=1", "no setting here"),
+        ('live=[[5,"n",3]]', "Left out the live change"),
+        ("live=7", "Left out the live change"),
+    ],
+)
+def test_a_bad_value_falls_back_with_a_notice_and_the_rest_holds(query, notice):
+    visit = opened("minor", f"d1=5&{query}")
+    assert notice in " ".join(visit.notices)
+    assert visit.settings.d1 == 5
+    assert next(visit.pictures()).plots
+
+
+def test_a_link_typed_by_hand():
+    settings = opened("minor", 'view=race&methods=oja,peng&space=2&live=[[9,"eta",0.01]]').settings
+    assert (settings.methods, settings.space, settings.changes) == (
+        ["oja", "peng"],
+        "2",
+        (Change(9, "eta", 0.01),),
+    )
+
+
+@pytest.mark.parametrize(
+    ("document", "cause"),
+    [
+        ({"a": 1}, "not a saved"),
+        ({"eigenscope": 2, "lab": "minor", "values": {}}, "Upgrade"),
+        ({"eigenscope": 1, "lab": "minor"}, "damaged"),
+        ({"eigenscope": 1, "lab": "x", "values": {}}, "no lab"),
+        ({"eigenscope": 1, "lab": "minor", "values": {"n": 99}}, "cannot be restored"),
+        (Experiment("ecg", {}, recording={"source": "file", "file": "me.edf"}).document(), "me.edf"),
+    ],
+)
+def test_a_script_never_runs_something_other_than_what_was_stored(document, cause):
+    with pytest.raises(ValueError, match=cause):
+        recompute(document)

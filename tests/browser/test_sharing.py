@@ -1,0 +1,92 @@
+"""Links, saved files and exports."""
+
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from driving import running_server
+from eigenscope_data.scenes.abdominal import simulate
+
+
+def link(page):
+    page.page.get_by_text("Share").click()
+    return page.press("Copy the link").page.url
+
+
+def test_a_link_a_saved_file_and_the_script_give_the_same_numbers(visit, tmp_path):
+    page = visit("/minor").type("seed", 7).type("d2", 1.7).seek(0.4).press("Live").type("eta", 0.011).seek(1)
+    sentence, painted = page.sentence, page.paintings()
+    curves = page.export("Curves as CSV", tmp_path).read_bytes()
+    assert len(curves.splitlines()) > 5000
+
+    linked = visit(link(page)).seek(1)
+    assert (linked.sentence, linked.paintings()) == (sentence, painted)
+    assert linked.export("Curves as CSV", tmp_path).read_bytes() == curves
+
+    opened = visit("/ecg").give(page.export("Save the experiment (JSON)", tmp_path), saying=sentence)
+    assert opened.export("Curves as CSV", tmp_path).read_bytes() == curves
+
+    (folder := tmp_path / "script").mkdir()
+    subprocess.run([sys.executable, page.export("Python script", folder)], cwd=folder, check=True)
+    assert (folder / "eigenscope-minor-curves.csv").read_bytes() == curves
+
+
+def test_bad_link_values_fall_back_with_a_notice(visit):
+    page = visit("/minor?eta=<b>fast</b>&ar=0.5&n=400")
+    expect(page.page.locator(".notices")).to_contain_text("Step η cannot be '<b>fast</b>'")
+    assert [page.value(name) for name in ("eta", "ar", "n")] == [0.02, 0.5, 16]
+    assert "Upgrade" in visit("/minor?v=99").sentence
+
+
+def test_an_experiment_on_an_upload_asks_for_that_file(visit, tmp_path):
+    np.savez(tmp_path / "mine.npz", fs=250, data=simulate(seconds=10, seed=3).recording.samples)
+    page = visit("/recording").give(tmp_path / "mine.npz", saying="The labs get").type("start", 1)
+    page.page.get_by_role("button", name="Open in Fetal ECG").click()
+    page.page.wait_for_url("**/ecg*")
+    sentence = page.settle().type("lag", 872).sentence
+    other = visit(link(page))
+    assert other.sentence == "This experiment ran on mine.npz. Drop that file here to open it."
+    assert other.give(tmp_path / "mine.npz", saying=sentence).clock.endswith("of 9.0 s")
+
+
+@pytest.mark.parametrize("lab", ["minor", "ecg"])
+def test_the_exported_page_plays_with_no_network(visit, lab, tmp_path):
+    source = visit(f"/{lab}")
+    page = visit(source.export("Animation, as one HTML file", tmp_path).as_uri(), offline=True)
+    expect(page.page.locator(".equation svg").first).to_be_visible()
+    assert page.sentence == source.sentence
+    clock = page.clock
+    expect(page.page.locator(".transport output")).not_to_have_text(clock)
+    early, late = page.seek(0.3).paintings(), page.seek(0.95).paintings()
+    assert early != late
+    assert all(painted > 500 for painted, _ in late)
+
+
+def test_plots_as_vectors_and_as_pixels(visit, tmp_path):
+    page = visit("/extraction").seek(0.8)
+    drawing = ElementTree.parse(page.export("Plots as SVG", tmp_path))
+    words = [element.text for element in drawing.findall(".//{*}text")]
+    assert {"ISR (dB)", "Cost", "2,000"} <= set(words)
+    assert max(len(element.get("d", "")) for element in drawing.findall(".//{*}path")) > 3000
+    with Image.open(page.export("Plots as PNG", tmp_path)) as image:
+        assert image.width > 2000
+        assert len(image.getcolors(10**6)) > 200
+
+
+def test_a_dropped_connection_is_noticed_and_recovered_from(visit):
+    with running_server() as first:
+        page = visit(f"{first.address}/minor").type("ar", 0.6)
+        sentence = page.sentence
+    expect(page.page.locator(".sentence")).to_contain_text("connection to Eigenscope is lost")
+    with running_server(port=first.address.rsplit(":", 1)[1]):
+        expect(page.page.locator(".sentence")).to_have_text(sentence, timeout=60_000)
+        assert page.value("ar") == 0.6
+        page.context.close()
+    page.complaints[:] = [
+        text for text in page.complaints if "onnection" not in text and "ERR_CONNECTION" not in text
+    ]
