@@ -64,9 +64,7 @@ def standalone_html(title: str, sections: Sequence[Section], introduction: Seque
         introduction=introduction,
         sections=sections,
         styles=STYLES,
-        libraries=[
-            script for script in resources.js_raw if "/* BEGIN bokeh" in script[:40] or len(script) < 200
-        ],
+        libraries=resources.js_raw,
         script=bundle("standalone"),
         content={
             "reels": reels,
