@@ -1,11 +1,11 @@
-"""Scores against a known truth. They judge a method and never steer it.
+"""Scores, most against a known truth. They judge a method and never steer it.
 
 Weights are rows, of shape (..., channels) or (..., k, channels), so a whole path is scored in one call.
 """
 
 import numpy as np
 
-from eigenscope.arrays import Floats
+from eigenscope.arrays import Array, Floats
 
 # Exact answers would be −inf dB; this is about where float64 stops telling them apart.
 FLOOR_DB = -300.0
@@ -62,6 +62,14 @@ def isr(w: Floats, mixing: Floats, source: int | None = None) -> Floats:
     is_signal = np.arange(mixing.shape[1]) == index[..., None]
     interference = _dot(power, ~is_signal * 1.0) / max(mixing.shape[1] - 1, 1)
     return decibels(_ratio(interference, _dot(power, is_signal * 1.0)))
+
+
+def kurtosis(outputs: Array) -> Floats:
+    """The excess kurtosis of (..., samples) signals: 0 for a real Gaussian, and for a circular one."""
+    centred = outputs - outputs.mean(axis=-1, keepdims=True)
+    power = np.abs(centred) ** 2
+    square = np.mean(power, axis=-1) ** 2 + 1e-30
+    return (np.mean(power**2, axis=-1) - np.abs(np.mean(centred**2, axis=-1)) ** 2) / square - 2
 
 
 def success_threshold(snr: float) -> float:

@@ -75,6 +75,12 @@ class ExtractionRule(StreamingEstimator):
         self._require_fitted()
         return self._lagged_covariance()
 
+    @property
+    def recent_samples_(self) -> Floats:
+        """The latest samples as the rule saw them, as far back as its lags reach. Gaps are zero."""
+        self._require_fitted()
+        return self._past.copy()
+
     @staticmethod
     def _power(rows: Floats, matrix: Floats) -> Floats:
         return np.sum(rows @ matrix * rows, axis=1)

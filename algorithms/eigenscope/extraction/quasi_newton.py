@@ -27,6 +27,15 @@ class NewtonRule(ExtractionRule):
 
     minimises_cost = True
 
+    def newton_terms(self, w: Floats) -> tuple[Floats, float, Floats]:
+        """p, λ and R0⁻¹ p of a step from w, on the samples so far. The sums are scaled to averages."""
+        self._require_fitted()
+        p, R0w, count = self._Rtau @ w, self._R0 @ w, max(self._gate.memory, 1.0)
+        if len(self._C):
+            _debias(w, p, R0w, self._C, count, np.empty(len(w)))
+        lam = _shift(w, p, R0w, count, self._is_printed())
+        return p / count, lam, self._Q @ p
+
     def _is_printed(self) -> bool:
         return False
 

@@ -9,7 +9,7 @@ from eigenscope.arrays import Array, Mask
 from eigenscope.checks import as_samples
 from eigenscope.ica import parameters
 from eigenscope.ica.base import BatchSeparator, Solution
-from eigenscope.ica.fixed_point import Rule, deflation, nearest_unitary, random_unitary, symmetric
+from eigenscope.ica.fixed_point import Rule, Update, deflation, nearest_unitary, random_unitary, symmetric
 from eigenscope.ica.identifiability import GAUSSIAN_OUTPUTS, at_most_one_gaussian
 from eigenscope.ica.path import Recorder
 from eigenscope.ica.whitening import Whitening, select
@@ -50,13 +50,16 @@ class FastICA(BatchSeparator):
         metadata={"live": False},
     )
 
+    updates_: list[Update]  # each step term by term; empty unless `record` is set
+
     def _solve(self, samples: Array, usable: Mask, whitening: Whitening, recorder: Recorder) -> Solution:
         blocks = whitening.blocks(select(samples, usable))
         start = self._start(len(whitening.matrix), np.iscomplexobj(samples))
         recorder(start)
         scheme = symmetric if self.algorithm == "symmetric" else deflation
-        rule = Rule(blocks, self.contrast, self.as_printed)
+        rule = Rule(blocks, self.contrast, self.as_printed, self.record)
         W, status = scheme(rule, start, self.max_iter, self.tol, recorder)
+        self.updates_ = rule.updates(recorder.frames)
         return Solution(W, status, None if at_most_one_gaussian(W, blocks) else GAUSSIAN_OUTPUTS)
 
     def _start(self, size: int, is_complex: bool) -> Array:

@@ -1,6 +1,7 @@
 """The FastICA iteration on whitened signals. The rows of W are the w*, so that y = W z."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg.lapack import dgesdd, zgesdd
@@ -20,11 +21,23 @@ CHOOSING_SAMPLES = 2048
 MIN_STEP_SIZE = 1 / 16
 
 
+@dataclass(frozen=True, eq=False)
+class Update:
+    """One step, for the rows that it moves: all of them, or one by deflation."""
+
+    rows: Array
+    terms: tuple[Array, Array, Array]  # the rule's three, in its order and without their signs
+    following: Array  # the same rows, once they are orthonormal again
+
+
 class Rule:
     """w ← E[z ȳ g] − E[g + u g'] w − E[g' ȳ²] E[z z'] w̄, with the means taken over all the blocks."""
 
-    def __init__(self, blocks: list[Array], contrast: str, as_printed: bool = False) -> None:
+    def __init__(
+        self, blocks: list[Array], contrast: str, as_printed: bool = False, record: bool = False
+    ) -> None:
         self.blocks, self.as_printed = blocks, as_printed
+        self.notes: list[tuple[Array, Array, Array, Array]] | None = [] if record else None
         self.kind = CONTRASTS.index(contrast)
         self.count = sum(block.shape[1] for block in blocks)
         self.is_complex = np.iscomplexobj(blocks[0])
@@ -41,8 +54,21 @@ class Rule:
         if self.as_printed:  # the printed rule takes E[z z'] = 0
             sums[1] = 0
         twisted = (W @ self.pseudo_covariance).conj() if self.is_complex else W
+        if self.notes is not None:
+            self.notes.append((W, gradient.copy(), sums, twisted))
         _finish(gradient, sums, W, twisted, weights, self.count)
         return gradient
+
+    def updates(self, frames: list[Array]) -> list[Update]:
+        """The recorded steps, given the whole of W at the start and after each."""
+        updates = []
+        for (W, push, sums, twisted), before, after in zip(
+            self.notes or [], frames, frames[1:], strict=False
+        ):
+            slope, twist = sums[..., None] / self.count
+            places = np.abs(W.conj() @ before.T).argmax(axis=1)
+            updates.append(Update(W, (push / self.count, slope * W, twist * twisted), after[places]))
+        return updates
 
     def choose(self, W: Array) -> tuple[Integers, Floats]:
         """Each row's best contrast and weight, judged on samples from all over the recording."""

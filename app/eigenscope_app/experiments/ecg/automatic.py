@@ -22,6 +22,12 @@ LONG_WORK = 400  # seconds times leads: about half a second
 KEPT_RESULTS = 3  # as many as one picture compares
 
 
+def clearness(beat: AverageBeat) -> float | None:
+    """In dB: the power of an averaged beat over that of the scatter about it."""
+    scatter = np.nansum(beat.deviation**2)
+    return float(10 * np.log10(np.nansum(beat.mean**2) / scatter)) if scatter > 0 else None
+
+
 @dataclass(frozen=True, eq=False)
 class Findings:
     """The reference beats score the result. The method never sees them."""
@@ -76,10 +82,7 @@ class Findings:
 
     @property
     def clearness(self) -> float | None:
-        """In dB: the power of the averaged fetal beat over that of the scatter about it."""
-        beat = self.averages["fetal"]
-        scatter = np.nansum(beat.deviation**2)
-        return float(10 * np.log10(np.nansum(beat.mean**2) / scatter)) if scatter > 0 else None
+        return clearness(self.averages["fetal"])
 
     def is_sure(self, times: Floats) -> Mask:
         confidence = self.result.confidence

@@ -27,6 +27,7 @@ Plan = tuple[tuple[int, int, tuple[tuple[str, Any], ...]], ...]
 class LagRun:
     running: Floats  # (samples,): each sample through the weights known at that moment
     final: Floats  # (samples,): through the last weights
+    component: Floats  # (leads,): those last weights
     settling: list[tuple[float, float]]  # seconds
     tau: int  # samples, in force at the end
     periodicity: float
@@ -34,8 +35,7 @@ class LagRun:
     notices: list[str]
 
 
-def lag_job(settings: EcgSettings, leads: Leads, method: str = "quasi-newton", among: int = 1) -> Job[LagRun]:
-    """`among` is how many rules run before the next picture."""
+def plan_of(settings: EcgSettings, leads: Leads, method: str) -> Plan:
     kind, start = RIVALS[method], starting_lag(settings, leads)
 
     def arguments(now: EcgSettings) -> tuple[tuple[str, Any], ...]:
@@ -44,7 +44,12 @@ def lag_job(settings: EcgSettings, leads: Leads, method: str = "quasi-newton", a
         return tuple(now.arguments(kind, tau=tau, mu=mu).items())
 
     segments = settings.segments(len(leads.samples), leads.rate)
-    plan = tuple((span.start, span.stop, arguments(now)) for span, now in segments)
+    return tuple((span.start, span.stop, arguments(now)) for span, now in segments)
+
+
+def lag_job(settings: EcgSettings, leads: Leads, method: str = "quasi-newton", among: int = 1) -> Job[LagRun]:
+    """`among` is how many rules run before the next picture."""
+    kind, plan = RIVALS[method], plan_of(settings, leads, method)
     is_long = among * leads.samples.size > 2 * LONG_WORK
     return settings.memo(f"run of {method}", (leads, plan), lambda: Job(_extract(kind, leads, plan), is_long))
 
@@ -66,6 +71,7 @@ def _extract(kind: type[ExtractionRule], leads: Leads, plan: Plan) -> Generator[
     return LagRun(
         upright * running,
         upright * final,
+        upright * model.components_[0],
         _settling(path, model.covariance_, restarts, leads.rate),
         model.tau,
         min(model.eigenvalues_[0], 1.0),  # pairs and samples are counted apart, so it can pass 1

@@ -68,17 +68,18 @@ def _centred(samples: Floats) -> Floats:
     return np.where(known, samples - np.mean(samples, axis=0, where=known), 0.0)
 
 
+def correlation_at(signals: Floats, lag: int) -> Floats:
+    """Of each column with itself `lag` samples earlier; NaN for a flat one."""
+    X = _centred(signals)
+    power = np.einsum("tj,tj->j", X, X)
+    return np.einsum("tj,tj->j", X[lag:], X[:-lag]) / np.where(power > 0, power, np.nan)
+
+
 def shown_lead(settings: EcgSettings, leads: Leads) -> int:
     """The column chosen, or else the one that repeats most at the fetal lag; for the mother, least."""
-
-    def fetal_share() -> Floats:
-        X = _centred(leads.samples)
-        power = np.einsum("tj,tj->j", X, X)
-        return np.einsum("tj,tj->j", X[leads.peak :], X[: -leads.peak]) / np.where(power > 0, power, np.nan)
-
     if settings.lead:
         return settings.lead - 1
-    share = settings.memo("fetal share", leads, fetal_share)
+    share = settings.memo("fetal share", leads, lambda: correlation_at(leads.samples, leads.peak))
     return int(np.nanargmax(-share if settings.seeks_mother else share))
 
 

@@ -9,6 +9,7 @@ from eigenscope.extraction import METHODS, Liu, QuasiNewtonCCA
 from eigenscope_app.experiments.settings import (
     ALGORITHM,
     VIEW,
+    Memo,
     Settings,
     choice,
     control,
@@ -18,6 +19,7 @@ from eigenscope_app.experiments.settings import (
     slider,
     switch,
 )
+from eigenscope_app.experiments.trials import trial_seed
 from eigenscope_data import Recording
 from eigenscope_data.scenes.abdominal import SCENARIOS, simulate
 
@@ -152,8 +154,12 @@ class EcgSettings(Settings):
             if not whole.reference_channels:
                 return whole
             return self.memo("inputs", whole, lambda: whole.select(whole.default_channels))
+        return self.simulation(0, self.memo)
+
+    def simulation(self, trial: int, memo: Memo) -> Recording:
         given = {name: getattr(self, name) for name in SIMULATION}
-        return self.memo("simulation", tuple(given.values()), lambda: simulate(**given).recording)
+        given["seed"] = trial_seed(self.seed, trial)
+        return memo("simulation", tuple(given.values()), lambda: simulate(**given).recording)
 
     def reconcile(self) -> None:
         self.lead = self.lead and min(self.lead, self._lead_count)

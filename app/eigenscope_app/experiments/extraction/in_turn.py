@@ -25,6 +25,7 @@ class Turn:
     method: str
     steps: Integers
     source: int  # the strongest in the final output; on a recording, the number of the stage
+    component: Floats  # (channels,): the final weights
     isr: Floats  # NaN on a recording
     cost: Floats
     fit_error: Floats  # to the generalised eigenvector that it ends nearest
@@ -47,20 +48,20 @@ class Turns:
     progress: float
 
 
-def run_in_turn(settings: ExtractionSettings) -> Iterator[Turns]:
-    key = (settings.recording, repr(settings.values()))
+def run_in_turn(settings: ExtractionSettings, trial: int = 0) -> Iterator[Turns]:
+    key = (settings.recording, repr(settings.values()), trial)
     known: list[Turns] = settings.memo("turns", key, list)  # each window of the traces asks again
     if known:
         yield known[0]
         return
-    for turns in _run(settings):
+    for turns in _run(settings, trial):
         if turns.progress == 1:
             known.append(turns)
         yield turns
 
 
-def _run(settings: ExtractionSettings) -> Iterator[Turns]:
-    mixture = None if settings.recording else mixture_of(settings)
+def _run(settings: ExtractionSettings, trial: int) -> Iterator[Turns]:
+    mixture = None if settings.recording else mixture_of(settings, trial)
     samples = excerpt(settings) if mixture is None else mixture.samples
     course = Course.of(settings, len(samples), 2 * RACE_POINTS)
     if mixture is None:
@@ -69,7 +70,7 @@ def _run(settings: ExtractionSettings) -> Iterator[Turns]:
         count = min(reference.span_.rank, MOST_OWN_STAGES)
     else:
         truth, count = Truth.of_mixture(mixture, settings.tau, course.steps), settings.sources
-    methods, given = settings.chosen[:MOST_COMPARED], head_start(settings, mixture)
+    methods, given = settings.chosen[:MOST_COMPARED], head_start(settings, mixture, trial)
 
     def stages(method: str) -> Iterator[Turn]:
         model = make_model(method, rule_arguments(settings, method), given, course.every)
@@ -88,7 +89,7 @@ def _run(settings: ExtractionSettings) -> Iterator[Turns]:
             with np.errstate(invalid="ignore"):
                 peaks = peakedness(samples @ stage.component)
             yield Turn(
-                method, course.steps, source, isr, truth.cost(W, not model.minimises_cost),
+                method, course.steps, source, stage.component, isr, truth.cost(W, not model.minimises_cost),
                 truth.fit_error(W, nearest), float(truth.eigenvalues[-1, nearest]), truth.autocorrelation(W),
                 output, peaks, stage.status,
             )  # fmt: skip

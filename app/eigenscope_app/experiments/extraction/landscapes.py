@@ -10,9 +10,11 @@ from eigenscope.extraction import METHODS
 from eigenscope_app.experiments.extraction.scenes import rule_arguments
 from eigenscope_app.experiments.extraction.settings import LANDSCAPE_METHODS, ExtractionSettings
 from eigenscope_app.experiments.extraction.truth import Truth
+from eigenscope_app.experiments.trials import stays_from
 
 FIGURE_1 = np.diag([1.0, 2.0]), np.diag([4.0, 2.0])  # R0 and Rτ
 ITERATIONS = 150
+ARRIVED = -20.0  # dB of fit error: an angle of 0.4°
 ESCAPED = 1e6  # in units of the plane
 
 
@@ -37,6 +39,9 @@ class Descent:
     plane: Plane
     paths: dict[str, Floats]  # (ITERATIONS + 1, 2), projected on the plane. NaN once it has escaped.
     errors: dict[str, Floats]  # fit error in dB, in the whole whitened space
+
+    def arrival(self, method: str) -> int | None:
+        return stays_from(np.arange(ITERATIONS + 1), self.errors[method] < ARRIVED)
 
 
 def descend(settings: ExtractionSettings, R0: Floats, Rtau: Floats) -> Descent:

@@ -9,11 +9,11 @@ from eigenscope import Status
 from eigenscope.arrays import Floats, Integers
 from eigenscope.checks import check_recording
 from eigenscope.extraction import BatchCCA, ExtractionRule
+from eigenscope.scores import kurtosis
 from eigenscope_app.experiments.extraction.run import Course, plane_path, weights_at
 from eigenscope_app.experiments.extraction.scenes import head_start, make_model
 from eigenscope_app.experiments.extraction.settings import MOST_WORK, ExtractionSettings
 from eigenscope_app.experiments.extraction.truth import Truth, least_cost
-from eigenscope_app.experiments.ica.run import kurtosis
 from eigenscope_app.experiments.trials import CURVE_POINTS
 
 LONGEST_CHUNK = 2**15
@@ -43,6 +43,12 @@ class Study:
     truth: Truth
 
 
+def checked_samples(settings: ExtractionSettings) -> Floats:
+    settings.recording.require_several_channels()
+    check_recording(settings.recording.samples)
+    return settings.recording.samples
+
+
 def excerpt(settings: ExtractionSettings) -> Floats:
     """The start of the recording, for views that go over it again and again."""
     samples = settings.recording.samples
@@ -61,10 +67,18 @@ def study(settings: ExtractionSettings) -> Generator[float, None, Study]:
     return known[0]
 
 
+def studied(settings: ExtractionSettings) -> Study:
+    """`study`, for a caller that shows no progress."""
+    work = study(settings)
+    while True:
+        try:
+            next(work)
+        except StopIteration as end:
+            return end.value
+
+
 def _study(settings: ExtractionSettings) -> Generator[float, None, Study]:
-    samples = settings.recording.samples
-    settings.recording.require_several_channels()
-    check_recording(samples)
+    samples = checked_samples(settings)
     course = Course.of(settings, len(samples), CURVE_POINTS)
     methods = [] if settings.view == "landscapes" else settings.chosen
     references = {now.tau: BatchCCA(tau=now.tau) for _, now, _ in course.segments}
@@ -75,13 +89,22 @@ def _study(settings: ExtractionSettings) -> Generator[float, None, Study]:
     truths = {tau: _truth(reference) for tau, reference in references.items()}
     runs = {}
     for method in methods:
-        model = make_model(method, course.segments[0][2][method], head_start(settings, None), course.every)
-        for span, _, arguments in course.segments:
-            for count in _feed(model.set_params(**arguments[method]), samples[span]):
-                yield (done := done + count) / work
+        model = new_model(settings, course, method)
+        for count in learn(model, course, method, samples):
+            yield (done := done + count) / work
         runs[method] = _scored(model, course, truths, samples, keep_output=len(methods) == 1)
     tau = course.segments[-1][1].tau
     return Study(runs, references[tau], truths[tau])
+
+
+def new_model(settings: ExtractionSettings, course: Course, method: str) -> ExtractionRule:
+    return make_model(method, course.segments[0][2][method], head_start(settings, None), course.every)
+
+
+def learn(model: ExtractionRule, course: Course, method: str, samples: Floats) -> Iterator[int]:
+    """Yields how many more samples it has read."""
+    for span, _, arguments in course.segments:
+        yield from _feed(model.set_params(**arguments[method]), samples[span])
 
 
 def _feed(model: ExtractionRule, samples: Floats) -> Iterator[int]:

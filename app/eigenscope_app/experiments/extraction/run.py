@@ -17,7 +17,7 @@ from eigenscope_app.experiments.extraction.scenes import (
     rule_arguments,
     threshold_of,
 )
-from eigenscope_app.experiments.extraction.settings import SCENE_CONTROLS, ExtractionSettings
+from eigenscope_app.experiments.extraction.settings import ExtractionSettings
 from eigenscope_app.experiments.extraction.truth import Truth, least_cost
 from eigenscope_app.experiments.trials import CURVE_POINTS, in_batches, recorded_steps
 
@@ -68,10 +68,9 @@ def weights_at(path: Path, steps: Integers) -> Floats:
 def _learn(course: Course, trial: int) -> tuple[list[ExtractionRule], list[tuple[slice, Truth, Floats]]]:
     """Feed every method the same samples. Each segment gives its steps, its truth and the wanted source."""
     models: dict[str, ExtractionRule] = {}
-    truths, heard = [], None
+    truths = []
     for span, now, arguments in course.segments:
-        if (scene := [getattr(now, name) for name in SCENE_CONTROLS]) != heard:
-            mixture, heard = mixture_of(now, trial), scene
+        mixture = mixture_of(now, trial)
         if not models:
             given = head_start(now, mixture, trial)
         for method, values in arguments.items():
@@ -174,7 +173,7 @@ class Trials:
         return cls(course.steps, curves[:, 0], curves[:, 1], curves[:, 2], threshold, seconds)
 
 
-def _trial(course: Course, trial: int) -> tuple[Floats, Floats]:
+def run_trial(course: Course, trial: int) -> tuple[Floats, Floats]:
     models, truths = _learn(course, trial)
     weights = np.array([weights_at(model.path_, course.steps) for model in models])
     curves = np.empty((3, *weights.shape[:2]), dtype=np.float32)
@@ -188,7 +187,7 @@ def race(settings: ExtractionSettings) -> Iterator[tuple[Trials, float]]:
     """The trials so far, and their share of all."""
     course = Course.of(settings, settings.samples, RACE_POINTS)
     count = 1 if settings.scene == "abio" else settings.trials
-    for results in in_batches(count, lambda trial: _trial(course, trial)):
+    for results in in_batches(count, lambda trial: run_trial(course, trial)):
         yield Trials.gathered(course, results), len(results) / count
 
 
@@ -197,7 +196,9 @@ def sweep_noise(settings: ExtractionSettings) -> Iterator[tuple[list[Trials], fl
     courses = [Course.of(settings.replace(snr=snr), settings.samples, SWEEP_POINTS) for snr in SWEPT_SNRS]
     levels = len(courses)
     jobs = settings.sweep_trials * levels
-    for results in in_batches(jobs, lambda job: _trial(courses[job % levels], job // levels), first=levels):
+    for results in in_batches(
+        jobs, lambda job: run_trial(courses[job % levels], job // levels), first=levels
+    ):
         yield (
             [Trials.gathered(course, results[i::levels]) for i, course in enumerate(courses)],
             len(results) / jobs,

@@ -8,7 +8,8 @@ import numpy as np
 from eigenscope import scores
 from eigenscope.extraction import METHODS, ExtractionRule
 from eigenscope.extraction.predictor import PredictorRule
-from eigenscope_app.experiments.extraction.settings import ExtractionSettings
+from eigenscope_app.experiments.extraction.settings import SCENE_CONTROLS, ExtractionSettings
+from eigenscope_app.experiments.settings import Memo
 from eigenscope_app.experiments.trials import trial_seed
 from eigenscope_data import public
 from eigenscope_data.scenes import abio
@@ -16,10 +17,19 @@ from eigenscope_data.scenes.autoregressive import ar_mixture, random_coefficient
 from eigenscope_data.scenes.mixture import Mixture
 
 PAPER_PREDICTOR = (-0.943, -0.955, 0.843, 0.269, -0.854, -0.169, 1.772, 1.355, -0.654, 0.425)  # equation (30)
+KEPT_VALUES = 250_000  # of the mixtures of one scene's first trials
 NOISELESS_THRESHOLD = -20.0  # dB; the paper's mark of success falls without limit as the noise does
 
 
 def mixture_of(settings: ExtractionSettings, trial: int = 0) -> Mixture:
+    """The first few trials and the latest are remembered: the cells of a map and live changes share them."""
+    scene = tuple(getattr(settings, name) for name in SCENE_CONTROLS)
+    place = min(trial, KEPT_VALUES // (settings.samples * settings.sensors))
+    kept: Memo = settings.memo("mixtures", scene, Memo)
+    return kept(str(place), trial, lambda: _mixture(settings, trial))
+
+
+def _mixture(settings: ExtractionSettings, trial: int) -> Mixture:
     seed = trial_seed(settings.seed, trial)
     if settings.scene == "abio":
         return abio.abio_mixture(public.locate(abio.KEY), seed=seed, motion=settings.motion)

@@ -23,6 +23,7 @@ from eigenscope_data.scenes import abio
 
 MOST_SOURCES, LONGEST_LAG = 64, 2000
 MOST_WORK = 50_000_000  # samples x sensors², which keeps one run under a tenth of a second or so
+MOST_REDRAWN = 10_000_000  # samples x sensors, over the live changes of one of the scene's controls
 LANDSCAPE_METHODS = ["quasi-newton", "quotient-gradient", "cost-gradient"]
 LIVE_VIEWS = ("watch", "race")
 SCENE_CONTROLS = ("scene", "ar1", "ar2", "ar3", "snr", "sources", "sensors", "motion", "samples", "seed")
@@ -171,6 +172,17 @@ class ExtractionSettings(Settings):
         self.sensors = max(self.sensors, self.sources)
         self.samples = min(self.samples, MOST_WORK // self.sensors**2)
         self.tau = min(self.tau, self.samples // 4)
+        if self.changes:
+            self._thin_changes()
+
+    def _thin_changes(self) -> None:
+        """Each change of the scene draws it anew. In a large one, only the last of several close ones counts."""
+        apart = max(1, self.samples**2 * self.sensors // MOST_REDRAWN)
+        latest = {
+            (change.name, change.at // apart if change.name in SCENE_CONTROLS else change.at): change
+            for change in self.changes
+        }
+        self.changes = tuple(sorted(latest.values(), key=lambda change: change.at))
 
     def hidden(self) -> set[str]:
         kinds = [METHODS[name] for name in self.chosen]

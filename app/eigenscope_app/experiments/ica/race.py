@@ -8,7 +8,7 @@ import numpy as np
 from eigenscope.arrays import Floats
 from eigenscope.status import State
 from eigenscope_app.experiments.ica.problem import Problem, problem_of
-from eigenscope_app.experiments.ica.run import errors_along, kurtosis, separate
+from eigenscope_app.experiments.ica.run import errors_along, mean_kurtosis, separate
 from eigenscope_app.experiments.ica.settings import IcaSettings
 from eigenscope_app.experiments.ica.tracking import track
 from eigenscope_app.experiments.trials import in_batches
@@ -50,7 +50,5 @@ def _lap(settings: IcaSettings, name: str, problem: Problem) -> Lap:
         run = separate(settings, name, problem)
         unmixing, seconds = run.path.unmixing, run.path.seconds
         settled = run.model.status_.state == State.CONVERGED
-    peaked = np.nan
-    if not problem.scene:
-        peaked = np.abs(kurtosis(unmixing[-1] @ problem.samples[problem.spread(20_000)].T)).mean()
-    return Lap(errors_along(unmixing, problem), seconds, settled, float(peaked))
+    peaked = np.nan if problem.scene else mean_kurtosis(unmixing[-1], problem)
+    return Lap(errors_along(unmixing, problem), seconds, settled, peaked)

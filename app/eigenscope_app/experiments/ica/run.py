@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from eigenscope.arrays import Array, Floats
-from eigenscope.ica import METHODS, Path, amari_index, match_sources
+from eigenscope.ica import METHODS, Path, amari_index, match_sources, off_diagonal_share
 from eigenscope.ica.base import BatchSeparator, Separator
+from eigenscope.scores import kurtosis
 from eigenscope_app.experiments.ica.problem import Problem, problem_of
 from eigenscope_app.experiments.ica.settings import IcaSettings
 
@@ -35,6 +36,12 @@ class Separation:
     @cached_property
     def errors(self) -> Floats:
         return errors_along(self.path.unmixing, self.problem)
+
+    @cached_property
+    def off_diagonal(self) -> Floats:
+        """(steps + 1,): the share that a diagonaliser makes small. The covariance is left out."""
+        assert self.path.stack is not None
+        return np.array([off_diagonal_share(W @ self.path.stack[1:] @ W.conj().T) for W in self.rotations])
 
     @cached_property
     def film(self) -> tuple[Floats, Array]:
@@ -65,11 +72,10 @@ class Separation:
         return self.problem.samples - self.outputs()[:, removed] @ self.patterns[:, removed].T
 
 
-def separation_of(settings: IcaSettings) -> Separation:
-    (name,) = settings.chosen
-    return settings.memo(
-        "ica fit", settings.run_key(name), lambda: separate(settings, name, problem_of(settings))
-    )
+def separation_of(settings: IcaSettings, trial: int = 0) -> Separation:
+    name = settings.chosen[0]
+    key = (settings.run_key(name), trial)
+    return settings.memo("ica fit", key, lambda: separate(settings, name, problem_of(settings, trial)))
 
 
 def separate(settings: IcaSettings, name: str, problem: Problem, start: Array | None = None) -> Separation:
@@ -107,10 +113,9 @@ def patterns_of(unmixing: Array, problem: Problem) -> Array:
     return scale[:, None] * np.linalg.pinv(unmixing * scale)
 
 
-def kurtosis(outputs: Array) -> Floats:
-    """The excess kurtosis of real (..., samples) signals: 0 for a Gaussian."""
-    power = (outputs - outputs.mean(axis=-1, keepdims=True)) ** 2
-    return np.mean(power**2, axis=-1) / (np.mean(power, axis=-1) ** 2 + 1e-30) - 3
+def mean_kurtosis(unmixing: Array, problem: Problem) -> float:
+    """The outputs' mean distance from Gaussian."""
+    return float(np.abs(kurtosis(unmixing @ problem.samples[problem.spread(20_000)].T)).mean())
 
 
 def recording_notices(model: Separator, problem: Problem) -> list[str]:

@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from eigenscope.arrays import Array
-from eigenscope.ica import BlockICA, BlockPath
+from eigenscope.arrays import Array, Floats
+from eigenscope.ica import BlockICA, BlockPath, amari_index
 from eigenscope_app.experiments.ica.problem import Problem, problem_of
 from eigenscope_app.experiments.ica.run import recording_notices, require_two
 from eigenscope_app.experiments.ica.settings import IcaSettings
@@ -26,6 +26,12 @@ class Track:
     @property
     def progress(self) -> float:
         return len(self.outputs) / self.total
+
+    @property
+    def errors(self) -> Floats:
+        """Each block's Amari index against the mixture as it was then."""
+        assert self.problem.scene
+        return amari_index(self.path.unmixing, self.problem.scene.mixing_at(self.path.ends - 1))
 
 
 class _Resumable:
@@ -47,9 +53,11 @@ class _Resumable:
             yield shown
 
 
-def tracks_of(settings: IcaSettings) -> Iterator[Track]:
-    key = (settings.run_key("block-ica"), settings.changes)
-    return iter(settings.memo("ica blocks", key, lambda: _Resumable(track(settings, problem_of(settings)))))
+def tracks_of(settings: IcaSettings, trial: int = 0) -> Iterator[Track]:
+    key = (settings.run_key("block-ica"), settings.changes, trial)
+    return iter(
+        settings.memo("ica blocks", key, lambda: _Resumable(track(settings, problem_of(settings, trial))))
+    )
 
 
 def track(settings: IcaSettings, problem: Problem) -> Iterator[Track]:

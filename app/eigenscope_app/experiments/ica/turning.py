@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenscope.arrays import Array, Floats
-from eigenscope.ica import Whitening, contrast_landscape, whiten
+from eigenscope.ica import Whitening, contrast_landscape, rotation, whiten
 from eigenscope_app.experiments.ica.problem import Problem, problem_of
 from eigenscope_app.experiments.ica.run import require_two
 from eigenscope_app.experiments.ica.settings import IcaSettings
@@ -37,9 +37,18 @@ def landscape_of(settings: IcaSettings) -> Landscape:
     return settings.memo("ica landscape", key, lambda: _survey(problem_of(settings), settings.contrast))
 
 
-def _survey(problem: Problem, contrast: str) -> Landscape:
+def pair_whitening(problem: Problem) -> Whitening:
     whitening = whiten(problem.training, 2)
     require_two(len(whitening.matrix))
+    return whitening
+
+
+def hand_rotation(settings: IcaSettings, problem: Problem) -> Array:
+    return rotation(np.radians(settings.angle), np.radians(settings.phase) * problem.is_complex)
+
+
+def _survey(problem: Problem, contrast: str) -> Landscape:
+    whitening = pair_whitening(problem)
     most = MOST_SAMPLES // 8 if problem.is_complex else MOST_SAMPLES
     pair = whitening.transform(problem.samples[problem.spread(most) if len(problem.samples) > most else ...])
     quarter = np.linspace(-90, 0, 15 if problem.is_complex else 45, endpoint=False)

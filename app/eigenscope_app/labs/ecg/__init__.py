@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from eigenscope_app.experiments.ecg import probes
 from eigenscope_app.experiments.ecg.settings import EcgSettings
 from eigenscope_app.lab import Lab
 from eigenscope_app.labs.ecg import automatic, by_hand, rivals, stages
@@ -59,4 +60,9 @@ LAB = Lab(
     PRESETS,
     plots=3,
     poster=1,
+    score=probes.score,
+    scores=probes.SCORES,
+    map_axes=("beta", "lag"),
+    explain=probes.explain,
+    separate=probes.separate,
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from eigenscope_app.experiments.extraction import probes
 from eigenscope_app.experiments.extraction.settings import ExtractionSettings
 from eigenscope_app.lab import Lab
 from eigenscope_app.labs.extraction import in_turn, lags, landscapes, own, race, watch
@@ -40,4 +41,9 @@ LAB = Lab(
     PRESETS,
     plots=6,
     poster=3,
+    score=probes.score,
+    scores=probes.SCORES,
+    map_axes=("beta", "snr"),
+    explain=probes.explain,
+    separate=probes.separate,
 )

@@ -6,10 +6,16 @@ import numpy as np
 
 from eigenscope.arrays import Floats
 from eigenscope.extraction import METHODS
-from eigenscope_app.experiments.extraction.landscapes import FIGURE_1, ITERATIONS, Descent, Plane, descend
+from eigenscope_app.experiments.extraction.landscapes import (
+    ARRIVED,
+    FIGURE_1,
+    ITERATIONS,
+    Descent,
+    Plane,
+    descend,
+)
 from eigenscope_app.experiments.extraction.scenes import mixture_of
 from eigenscope_app.experiments.extraction.settings import ExtractionSettings
-from eigenscope_app.experiments.trials import stays_from
 from eigenscope_app.labs.drawing import landscape
 from eigenscope_app.labs.extraction.parts import (
     COLOURS,
@@ -25,7 +31,6 @@ from eigenscope_app.labs.extraction.parts import (
 )
 from eigenscope_app.picture import Axis, Dots, Line, Mark, Picture, Plot, Rule, Timeline
 
-ARRIVED = -20.0  # dB of fit error: an angle of 0.4°
 STEPS = np.arange(ITERATIONS + 1)
 NAMES = {
     "quasi-newton": "quasi-Newton",
@@ -106,7 +111,7 @@ def _paths(descent: Descent, gradient: str) -> list[Mark]:
 def _sentence(descent: Descent) -> str:
     outcomes = []
     for name, error in descent.errors.items():
-        step = stays_from(STEPS, error < ARRIVED)
+        step = descent.arrival(name)
         outcome = "diverges" if np.isnan(error[-1]) else f"over {ITERATIONS}" if step is None else str(step)
         if not np.diff(descent.paths[name], axis=0).any() and step is None:
             outcome = "cannot move"

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from eigenscope_app.experiments.ica import probes
 from eigenscope_app.experiments.ica.settings import IcaSettings
 from eigenscope_app.lab import Lab
 from eigenscope_app.labs.ica import blocks, contrast, matrices, race, rebuild, stages, waves
 from eigenscope_app.picture import Picture
 
-HAIR = 1e-9
 VIEWS = {
     "stages": stages.draw,
     "waves": waves.draw,
@@ -41,17 +41,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 def draw(settings: IcaSettings, playhead: float) -> Iterator[Picture]:
-    return map(_with_ticks_apart, VIEWS[settings.view](settings, playhead))
-
-
-def _with_ticks_apart(picture: Picture) -> Picture:
-    """Bokeh remembers a tick's name by its place, and would show it on the next view's numeric axis."""
-    for plot in picture.plots:
-        plot.x.low -= HAIR * plot.scrolls
-        for axis in (plot.x, plot.y):
-            if axis.ticks:
-                axis.ticks = [(place + HAIR, name) for place, name in axis.ticks]
-    return picture
+    return VIEWS[settings.view](settings, playhead)
 
 
 def click(settings: IcaSettings, name: str, x: float, y: float) -> dict[str, Any]:
@@ -68,4 +58,9 @@ LAB = Lab(
     PRESETS,
     plots=6,
     poster=4,
+    score=probes.score,
+    scores=probes.SCORES,
+    map_axes=("samples", "snr"),
+    explain=probes.explain,
+    separate=probes.separate,
 )

@@ -41,8 +41,7 @@ def _changes(settings: IcaSettings) -> list[Mark]:
 
 def _scored(settings: IcaSettings, track: Track, scene: Scene) -> dict[str, Any]:
     path, problem, times = track.path, track.problem, track.path.ends.astype(float)
-    mixing = scene.mixing_at(path.ends - 1)
-    errors = amari_index(path.unmixing, mixing)
+    mixing, errors = scene.mixing_at(path.ends - 1), track.errors
     whole = settings.memo(
         "ica whole",
         problem,

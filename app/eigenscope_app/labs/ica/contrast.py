@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from eigenscope.arrays import Array, Floats
-from eigenscope.ica import amari_index, rotation
+from eigenscope.ica import amari_index
 from eigenscope_app.experiments.ica.run import Separation, separate
 from eigenscope_app.experiments.ica.settings import IcaSettings
-from eigenscope_app.experiments.ica.turning import Landscape, coordinates, landscape_of
+from eigenscope_app.experiments.ica.turning import Landscape, coordinates, hand_rotation, landscape_of
 from eigenscope_app.labs.drawing import component_colour, landscape, signed, sub
 from eigenscope_app.labs.ica import parts, verdict
 from eigenscope_app.labs.ica.clouds import POINTS, SYMBOLS, cloud, quadrants
@@ -24,7 +24,7 @@ CLIMBER = "m1"
 def draw(settings: IcaSettings, playhead: float) -> Iterator[Picture]:
     land = landscape_of(settings)
     problem, scene = land.problem, land.problem.scene
-    start = rotation(np.radians(settings.angle), np.radians(settings.phase) * problem.is_complex)
+    start = hand_rotation(settings, problem)
     run = separate(settings, "fastica", problem, start) if settings.climb else None
     times, turns = run.film if run else (None, start)
     points, picks = problem.spread(SYMBOLS if problem.is_complex else POINTS), excerpt(settings, problem)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from eigenscope.arrays import Array, Floats
-from eigenscope.ica import off_diagonal_share
 from eigenscope_app.experiments.ica.run import Separation, separation_of
 from eigenscope_app.experiments.ica.settings import IcaSettings
 from eigenscope_app.labs.drawing import component_colour
@@ -25,7 +24,6 @@ def draw(settings: IcaSettings, playhead: float) -> Iterator[Picture]:
     names = _names(settings, run, len(stack))
     shown = np.arange(min(len(stack), MOST_TILES))
     film = rotations[:, None] @ stack[shown] @ rotations[:, None].conj().mT
-    shares = np.array([off_diagonal_share(W @ stack[1:] @ W.conj().T) for W in run.rotations])
     plots = [
         _heat_maps(times, film, names),
         _diagonals(times, film),
@@ -33,7 +31,7 @@ def draw(settings: IcaSettings, playhead: float) -> Iterator[Picture]:
             "Off the diagonals",
             parts.step_axis(verdict.step_word(settings, run.name), run.steps),
             Axis("share of the squares", 0.7 * parts.FLOOR, 1.5, log=True),
-            parts.stepped(shares, parts.COLOURS[run.name], "share"),
+            parts.stepped(run.off_diagonal, parts.COLOURS[run.name], "share"),
             help="What the solver makes small. It needs no knowledge of the sources.",
         ),
         parts.progress_plot(settings, run, title="Error"),

@@ -37,7 +37,7 @@ def draw(settings: IcaSettings, playhead: float) -> Iterator[Picture]:
                 error_plot(
                     problem, step_axis("iteration, sweep or block", end), by_step, "Against iterations"
                 ),
-                error_plot(problem, _time_axis(times), by_time, "Against time"),
+                error_plot(problem, Axis.around("time (ms)", *times, log=True), by_time, "Against time"),
             ],
             Timeline(end, "iteration", min(2 + end, 10)),
             _sentence(settings, problem, results),
@@ -53,12 +53,6 @@ def draw(settings: IcaSettings, playhead: float) -> Iterator[Picture]:
             progress=sum(map(len, results.values())) / wanted,
             subject=verdict.subject(settings),
         )
-
-
-def _time_axis(times: list[Floats]) -> Axis:
-    """A little wider than whole decades, at which Bokeh would space the ticks linearly."""
-    rounded = Axis.around("time (ms)", *times, log=True)
-    return Axis(rounded.label, rounded.low / 1.05, rounded.high * 1.05, log=True)
 
 
 def _held(curves: list[Floats]) -> list[Floats]:

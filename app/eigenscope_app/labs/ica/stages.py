@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from eigenscope_app.experiments.ica.run import Separation, kurtosis, separation_of
+from eigenscope.scores import kurtosis
+from eigenscope_app.experiments.ica.run import Separation, separation_of
 from eigenscope_app.experiments.ica.settings import IcaSettings
 from eigenscope_app.labs.drawing import component_colour
 from eigenscope_app.labs.ica.clouds import POINTS, SYMBOLS, arrows, cloud, quadrants

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from eigenscope.arrays import Array, Floats, Integers
+from eigenscope.scores import kurtosis
 from eigenscope_app.experiments.ica.problem import Problem
-from eigenscope_app.experiments.ica.run import Separation, kurtosis, separation_of
+from eigenscope_app.experiments.ica.run import Separation, separation_of
 from eigenscope_app.experiments.ica.settings import IcaSettings
 from eigenscope_app.labs.drawing import component_colour, signed, sub
 from eigenscope_app.labs.ica.clouds import reach
