@@ -1,6 +1,7 @@
 """A real server and a real browser, for tests and benchmarks."""
 
 import contextlib
+import os
 import re
 import shutil
 import subprocess
@@ -10,7 +11,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
-PATIENCE_MS = 90_000  # the first use of a method compiles it
+PATIENCE_MS = int(os.environ.get("EIGENSCOPE_PATIENCE_MS", 60_000))  # the first use of a method compiles it
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 

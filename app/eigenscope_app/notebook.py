@@ -21,7 +21,7 @@ def show(
     if recording is not None:
         recording = recording if isinstance(recording, Recording) else read(recording)
         recording = recording.select(recording.default_channels)
-    pn.extension("mathjax", inline=True)
+    pn.extension(inline=True)
     # On the page divergence is a sentence; the notebook's own fits still warn.
     warnings.filterwarnings("ignore", category=EigenscopeWarning, module=r"eigenscope_app\.")
     return Stage(

@@ -19,6 +19,7 @@ class Recording:
     beats: NDArray[np.float64] | None = None  # reference beats in seconds, for scoring only
     transposed: bool = False  # whether the file's rows became the channels
     reference_channels: tuple[str, ...] = ()  # they hold the answer, so they are no input by default
+    start: float = 0.0  # seconds from the beginning of the file to the first sample
 
     @property
     def duration(self) -> float | None:
@@ -90,4 +91,6 @@ class Recording:
         beats = self.beats
         if beats is not None:
             beats = beats[(beats >= first / self.rate) & (beats < last / self.rate)] - first / self.rate
-        return replace(self, samples=self.samples[first:last], beats=beats)
+        return replace(
+            self, samples=self.samples[first:last], beats=beats, start=self.start + first / self.rate
+        )

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 def test_a_race_fills_in_its_table_over_many_trials(visit):
     page = visit("/minor").press("Race").press("Oja").type("trials", 30)
-    rows = page.page.locator(".table tr")
+    rows = page.page.locator(".card.table tr")
     expect(rows).to_have_count(7)
     expect(rows.filter(has_text="Inverse iteration")).to_contain_text("of 30")
     assert "Oja" in page.page.locator(".notices").inner_text()
@@ -16,7 +16,7 @@ def test_long_work_is_dropped_when_the_settings_change(visit):
     field.press("Enter")
     expect(page.page.get_by_role("progressbar")).to_be_attached()
     page.type("trials", 1)
-    expect(page.page.locator(".table")).not_to_contain_text("of 2")
+    expect(page.page.locator(".card.table")).not_to_contain_text("of 2")
 
 
 def test_clicks_set_the_sliders_and_every_view_paints(visit):

@@ -53,13 +53,13 @@ def jupyter(tmp_path):
 def test_one_line_shows_a_lab_whose_sliders_work(browser, jupyter):
     notebook = LabPage(browser, jupyter, viewport={"width": 1700, "height": 1100})
     page = notebook.page
-    expect(page.get_by_text("| Idle")).to_be_visible(timeout=90_000)
+    expect(page.get_by_text("| Idle")).to_be_visible(timeout=40_000)
     for lab, name in SLIDERS.items():
         cell = page.locator(".jp-CodeCell").filter(has_text=f'show("{lab}")')
         cell.locator(".cm-content").click()
         page.keyboard.press("Control+Enter")
         frame = cell.locator(".frame")
-        expect(frame).to_have_attribute("data-settled", "true", timeout=90_000)
+        expect(frame).to_have_attribute("data-settled", "true", timeout=40_000)
         shown = frame.get_attribute("data-shown")
         frame.locator(f'.control[data-name="{name}"] [type=range]').fill("300")
         expect(frame).not_to_have_attribute("data-shown", shown, timeout=30_000)

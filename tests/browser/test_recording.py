@@ -77,7 +77,7 @@ def test_wfdb_parts_and_a_choice_of_blocks(visit, recordings, user_files):
     parts = [recordings / f"challenge-2013/a01.{suffix}" for suffix in ("fqrs", "dat", "hea")]
     page = visit("/recording").give(parts[1], saying="a01.hea")
     page.give(*parts, saying="4 channels, 60 s at 1000 Hz")
-    expect(page.page.locator(".table")).to_contain_text("145")
+    expect(page.page.locator(".card.table")).to_contain_text("145")
     page.give(user_files / "labchart_file.example.txt", saying="6 blocks")
     assert "100 Hz" in page.choose("part", "block 2").sentence
 

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import math
 import sys
 from pathlib import Path
 
@@ -49,8 +48,7 @@ def run(arguments: argparse.Namespace) -> None:
         check_output(path, arguments.file)
     found = _find(recording)
     result = found.result
-    # The selection begins at the first sample that is not before --start.
-    start = math.ceil((arguments.start or 0) * recording.rate - 1e-6) / recording.rate
+    start = recording.start
     with contextlib.ExitStack() as files:
         if arguments.beats:
             stream = files.enter_context(whole_file(arguments.beats))

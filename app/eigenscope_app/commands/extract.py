@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import math
 import sys
 import warnings
 from pathlib import Path
@@ -113,14 +112,13 @@ def run(arguments: argparse.Namespace) -> None:
     if fitted.status_.state == State.DIVERGED:
         raise ValueError(f"{fitted.status_}, so nothing was written. Try a smaller step or a longer memory.")
     signals = fitted.running_output_ if arguments.running else fitted.transform(samples)
-    start = math.ceil((arguments.start or 0) * rate - 1e-6) / rate if rate else 0.0
     with contextlib.ExitStack() as files, progress_bar("writing", len(signals)) as bar:
         write_signals(
             files.enter_context(whole_file(arguments.out)),
             signals,
             rate,
             arguments.running,
-            start,
+            recording.start,
             bar.update,
         )
         if arguments.weights_out:

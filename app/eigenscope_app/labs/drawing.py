@@ -31,7 +31,7 @@ def component_colour(index: int) -> str:
 def reconstruction_notice(kinds: Sequence[type[Estimator]]) -> list[str]:
     titles = [kind.title for kind in kinds if kind.reconstructed]
     return (
-        [f"Reconstructed from citations, and perhaps not as published: {', '.join(titles)}."]
+        [f"Reconstructed from citations, and perhaps not as published: {'; '.join(titles)}."]
         if titles
         else []
     )

@@ -47,6 +47,5 @@ def export(visit: Visit, kind: str, playhead: float) -> tuple[str, str]:
     signals = separation.running if kind == "running" else separation.final
     if signals is None:
         raise ValueError("This method learns from the whole recording at once, so it has only final weights.")
-    start = visit.desk.settings.start if visit.desk else 0.0
-    write_signals(stream, signals, settings.recording.rate, kind == "running", start)
+    write_signals(stream, signals, settings.recording.rate, kind == "running", settings.recording.start)
     return f"{name}-signals-{kind}-weights.csv", stream.getvalue()

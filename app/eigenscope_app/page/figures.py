@@ -8,7 +8,6 @@ import holoviews.plotting.bokeh
 from bokeh.core.validation import silence
 from bokeh.core.validation.warnings import MISSING_RENDERERS
 from bokeh.models import BoxZoomTool, Plot, WheelZoomTool
-from bokeh.models.widgets import Div
 
 STATIC = Path(__file__).parent / "static"
 STYLES = "\n".join(
@@ -45,7 +44,3 @@ def blank_figure() -> Plot:
     for model in figure.references():
         model.syncable = False  # what the browser does to a figure is of no use to the server
     return figure
-
-
-def blank_equation() -> Div:
-    return Div(text="$$ $$", margin=0, syncable=False, styles={"color": "var(--ink)", "font-size": "inherit"})

@@ -17,7 +17,9 @@ WIDTH, HEIGHT = 480, 240
 
 class HomeHandler(RequestHandler):
     def get(self) -> None:
-        self.write(TEMPLATES.get_template("home.html").render(lessons=lessons.built_in()))
+        if not self.request.path.endswith("/"):  # links are relative, so that any prefix works
+            return self.redirect(f"{self.request.path}/")
+        return self.write(TEMPLATES.get_template("home.html").render(lessons=lessons.built_in()))
 
 
 class PosterHandler(RequestHandler):

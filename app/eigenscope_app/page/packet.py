@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from eigenscope_app.picture import Image, Mark
+from eigenscope_app.page.typeset import typeset
+from eigenscope_app.picture import Image, Mark, Picture
 
 UNDEFINED = 255
 FLOAT32_RANGE = 1e30
@@ -59,6 +60,8 @@ def _fields(item: Any) -> dict[str, Any]:
         for name in ("x", "y", "low", "high", "time", "frames"):
             if isinstance(fields.get(name), list | tuple | range):
                 fields[name] = np.array(fields[name], dtype=float)
+    if isinstance(item, Picture):
+        fields["typeset"] = typeset(item.equation)
     if isinstance(item, Image):
         low, high = item.limits
         levels = ((np.asarray(item.values) - low) / (high - low or 1)).clip(0, 1) * (UNDEFINED - 1)

@@ -4,7 +4,7 @@ import errno
 import signal
 import warnings
 import webbrowser
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,16 +32,28 @@ CLOSED_PAGE_MS = 3000  # how long a page without a connection is kept
 @dataclass(frozen=True)
 class Address:
     port: int | None = None  # None takes the first free one from the usual
+    host: str = LOOPBACK
+    origins: Sequence[
+        str
+    ] = ()  # the HOST[:PORT] names that visitors' browsers use, besides this machine's own
+    prefix: str = ""
+
+    @property
+    def is_everywhere(self) -> bool:
+        return self.host in ("0.0.0.0", "::")
+
+    @property
+    def own_names(self) -> list[str]:
+        return ["localhost", LOOPBACK] if self.is_everywhere or self.host == LOOPBACK else [self.host]
 
 
 def serve(recording: RecordingSettings, first: str, address: Address, open_browser: bool) -> None:
     """Run until interrupted, opening the page named `first`."""
-    pn.extension("mathjax")
     # On the page, divergence is a sentence.
     warnings.simplefilter("ignore", EigenscopeWarning)
     _send_promptly()
     server = _listen(Desks(recording), address)
-    opening = f"http://localhost:{server.port}/{first}"
+    opening = f"http://{address.own_names[0]}:{server.port}{server.prefix}/{first}"
     server.start()
     # Stopping in good order is what removes the uploads.
     signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGINT))
@@ -72,7 +84,9 @@ def _listen(desks: Desks, address: Address) -> Any:
             server = get_server(
                 {f"/{name}": _page(lab, desks) for name, lab in PAGES.items()},
                 port=port,
-                address=LOOPBACK,
+                address=address.host,
+                prefix=address.prefix,
+                websocket_origin=list(address.origins) or None,
                 location=False,
                 use_index=False,
                 redirect_root=False,
@@ -88,7 +102,12 @@ def _listen(desks: Desks, address: Address) -> Any:
             if error.errno != errno.EADDRINUSE:
                 raise
             continue
-        server._tornado.websocket_origins.add(f"{LOOPBACK}:{server.port}")
+        # The port is known only now. A name given without one is also taken at this port and at HTTPS's.
+        bare = [name for name in address.origins if ":" not in name]
+        server._tornado.websocket_origins.update(
+            [f"{name}:{server.port}" for name in (*address.own_names, *bare)],
+            [f"{name}:443" for name in bare],
+        )
         return server
     raise ValueError(f"Port {port} is in use. Choose another with --port.")
 

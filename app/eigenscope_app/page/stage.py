@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar
 
 import panel as pn
-from panel.custom import Child, Children, JSComponent
+from panel.custom import Children, JSComponent
 
 from eigenscope_app.desk import Desks
 from eigenscope_app.page.answers import answers
-from eigenscope_app.page.figures import STYLES, blank_equation, blank_figure, bundle
+from eigenscope_app.page.figures import STYLES, blank_figure, bundle
 from eigenscope_app.visit import Visit
 
 # More threads than cores, so that short jobs pass long ones. Kernels release the GIL.
@@ -21,7 +21,6 @@ class Stage(JSComponent):
     """A request on a topic drops the work of the one before it."""
 
     figures = Children()  # the last is the map's
-    equation = Child()
 
     _esm = bundle("live")
     _stylesheets: ClassVar[list[Any]] = [STYLES]
@@ -34,9 +33,7 @@ class Stage(JSComponent):
             pn.pane.Bokeh(blank_figure(), sizing_mode="stretch_both", margin=0)
             for _ in range(visit.lab.plots + 1)
         ]
-        super().__init__(
-            figures=figures, equation=pn.pane.Bokeh(blank_equation(), margin=0), margin=0, **options
-        )
+        super().__init__(figures=figures, margin=0, **options)
 
     async def _handle_msg(self, request: Any) -> None:  # type: ignore[override]
         if self._visit is None:

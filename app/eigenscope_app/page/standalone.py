@@ -11,7 +11,7 @@ from bokeh.resources import Resources
 
 from eigenscope_app.experiments.settings import Settings
 from eigenscope_app.lab import Lab
-from eigenscope_app.page.figures import STYLES, blank_equation, blank_figure, bundle
+from eigenscope_app.page.figures import STYLES, blank_figure, bundle
 from eigenscope_app.page.packet import pack
 from eigenscope_app.page.templates import TEMPLATES
 from eigenscope_app.picture import Picture
@@ -56,9 +56,7 @@ def standalone_html(title: str, sections: Sequence[Section], introduction: Seque
         ]
         for section in sections
     ]
-    resources = Resources(
-        mode="inline", components=["bokeh", "bokeh-widgets", "bokeh-mathjax"], log_level="warn"
-    )
+    resources = Resources(mode="inline", components=["bokeh"], log_level="warn")
     return TEMPLATES.get_template("standalone.html").render(
         title=title,
         introduction=introduction,
@@ -69,6 +67,5 @@ def standalone_html(title: str, sections: Sequence[Section], introduction: Seque
         content={
             "reels": reels,
             "figure": json_item(blank_figure()),
-            "equation": json_item(blank_equation()),
         },
     )

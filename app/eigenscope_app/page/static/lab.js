@@ -13,11 +13,11 @@ const MODES = [
 const WORKING = "Working… A method is compiled on its first use, which takes a few seconds."
 
 export class Frame extends EventTarget {
-  constructor(send, figures, equation, ownsPage) {
+  constructor(send, figures, ownsPage) {
     super()
     Object.assign(this, { send, ownsPage, lines: {}, address: new Address(ownsPage) })
-    this.line = this.openLine("picture", (packet) => this.receive(packet), () => this.isCutOff || this.viewer.say(WORKING, "neutral"))
-    this.viewer = new Viewer(figures, equation, { onClick: (click) => this.ask({ click }), onMove: (time, read) => this.follow(time, read) })
+    this.line = this.openLine("picture", (...answer) => this.receive(...answer), () => this.isCutOff || this.viewer.say(WORKING, "neutral"))
+    this.viewer = new Viewer(figures, { onClick: (click) => this.ask({ click }), onMove: (time, read) => this.follow(time, read) })
     this.controls = new Controls((name, value) => this.ask({ set: { [name]: value }, at: this.mode === "live" ? this.viewer.transport.liveAt : null }))
     this.modes = h("div.segments", { role: "group", ariaLabel: "What a slider does" })
     this.views = h("div.segments.views", { role: "group", ariaLabel: "View", hidden: true })

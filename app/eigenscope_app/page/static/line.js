@@ -54,6 +54,10 @@ export class ServerLine {
 export class Address {
   constructor(ownsPage) {
     this.ownsPage = ownsPage
+    // A page that was kept for the back button has lost its server.
+    addEventListener("pageshow", ({ persisted }) => persisted && ownsPage && location.reload())
+    // Rewriting the address would cancel the way to another page.
+    addEventListener("beforeunload", () => (this.isLeaving = true))
   }
 
   set(query) {
@@ -67,6 +71,6 @@ export class Address {
   }
 
   write() {
-    if (this.ownsPage && this.query && location.search !== `?${this.query}`) history.replaceState(null, "", `?${this.query}`)
+    if (this.ownsPage && !this.isLeaving && this.query && location.search !== `?${this.query}`) history.replaceState(null, "", `?${this.query}`)
   }
 }

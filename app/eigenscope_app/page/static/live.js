@@ -19,7 +19,7 @@ export function render({ model }) {
   const figures = model.get_child("figures").map((element, i) => [element, model.figures[i]])
   // In a notebook the page, its address and its keys are the notebook's.
   const ownsPage = document.body.dataset.eigenscope !== undefined
-  const frame = new Frame((request) => model.send_msg(request), figures.slice(0, -1), [model.get_child("equation"), model.equation], ownsPage)
+  const frame = new Frame((request) => model.send_msg(request), figures.slice(0, -1), ownsPage)
   const tools = new Tools(frame, figures.at(-1))
   const themeWatcher = new MutationObserver(() => frame.setTheme())
   frame.setTheme()

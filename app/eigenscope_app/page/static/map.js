@@ -9,7 +9,7 @@ const RESTART_MS = 400
 export class MapPanel {
   constructor(frame, [element, figure]) {
     this.frame = frame
-    this.line = frame.openLine("map", (packet) => this.receive(packet), () => setText(this.news, "Working… The first map also starts its workers."))
+    this.line = frame.openLine("map", (...answer) => this.receive(...answer), () => setText(this.news, "Working… The first map also starts its workers."))
     this.card = new Card(element, figure, ([, x, y]) => this.adopt(x, y))
     const select = (ariaLabel) => h("select", { ariaLabel, onchange: () => this.start() })
     Object.assign(this, { across: select("Across"), up: select("Up"), score: select("Score"), trials: select("Trials a cell") })

@@ -3,7 +3,7 @@ import { h, setText } from "./dom.js"
 import { unpack } from "./packet.js"
 import { Viewer } from "./viewer.js"
 
-const { reels, figure, equation } = JSON.parse(document.getElementById("content").textContent)
+const { reels, figure } = JSON.parse(document.getElementById("content").textContent)
 
 async function embedded(item, holder) {
   const element = holder.appendChild(h("div"))
@@ -15,7 +15,7 @@ async function mount(holder, reel) {
   const packets = reel.map((text) => unpack(Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer))
   const figures = []
   for (const _ of packets[0].picture.plots) figures.push(await embedded(figure, holder))
-  const viewer = new Viewer(figures, await embedded(equation, holder), {
+  const viewer = new Viewer(figures, {
     onClick() {},
     onMove(time) {
       const due = packets.find(({ picture }) => time <= (picture.timeline.window?.[1] ?? Infinity)) ?? packets.at(-1)

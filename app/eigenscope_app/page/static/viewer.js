@@ -5,11 +5,9 @@ import { Card } from "./plot.js"
 import { Sounds } from "./sounds.js"
 import { Transport } from "./transport.js"
 
-const SLIDER_SYMBOLS = /\\(?:eta|beta|tau|mu|alpha)(?![a-zA-Z])|(?<![a-zA-Z\\])D(?![a-zA-Z])/g
-
 export class Viewer {
-  // `figures` and `equation` are pairs of an element and its Bokeh model.
-  constructor(figures, equation, { onClick, onMove }) {
+  // `figures` are pairs of an element and its Bokeh model.
+  constructor(figures, { onClick, onMove }) {
     this.transport = new Transport((time, read) => {
       for (const card of this.cards) {
         card.paint(time)
@@ -25,8 +23,7 @@ export class Viewer {
     this.plots = h("div.plots", {}, ...this.cards.map((card) => card.element))
     this.table = h("div.card.table", { hidden: true })
     this.progress = h("div.progress", { role: "progressbar", ariaLabel: "Computing", hidden: true })
-    this.equation = h("div.equation", {}, equation[0])
-    this.formula = equation[1]
+    this.equation = h("div.equation", { role: "math" })
     this.bar = h("div.card.bar", {}, this.progress, this.transport.element, this.equation)
     this.element = h("div.show", {}, this.top, this.notices, this.plots, this.table, this.sounds.element, this.bar)
   }
@@ -52,7 +49,7 @@ export class Viewer {
   }
 
   draw(fresh) {
-    const { plots, columns, rows, timeline, table, sounds, equation } = this.picture
+    const { plots, columns, rows, timeline, table, sounds, equation, typeset } = this.picture
     const tracks = (weights) => weights.map((weight) => `minmax(0, ${weight}fr)`).join(" ")
     this.plots.hidden = this.transport.element.hidden = !plots.length
     this.plots.style.gridTemplate = `${tracks(rows)} / ${tracks(columns)}`
@@ -61,8 +58,8 @@ export class Viewer {
     this.sounds.show(sounds)
     showTable(this.table, table)
     this.equation.hidden = !equation
-    const coloured = equation.replace(SLIDER_SYMBOLS, (symbol) => `{\\color{#c76f00}${symbol}}`)
-    this.formula.setv({ text: `$$${coloured} $$` }, { sync: false })
+    this.equation.ariaLabel = equation
+    refill(this.equation, equation, () => (equation ? [parseFormula(typeset)] : []))
     this.transport.seek(this.transport.time)
   }
 
@@ -82,6 +79,12 @@ export class Viewer {
     event.preventDefault()
     action()
   }
+}
+
+function parseFormula(bytes) {
+  const formula = new DOMParser().parseFromString(new TextDecoder().decode(bytes), "image/svg+xml").documentElement
+  formula.style.width = `calc(var(--type) * ${formula.getAttribute("width")}px)`
+  return formula
 }
 
 export function isShortcut(event) {

@@ -1,0 +1,24 @@
+"""Equations as SVG. Typesetting here spares each page 2 MB of MathJax, which also clashes with JupyterLab's."""
+
+import functools
+import re
+import threading
+
+import ziamath
+
+SLIDER_SYMBOLS = re.compile(r"\\(?:eta|beta|tau|mu|alpha)(?![a-zA-Z])|(?<![a-zA-Z\\])D(?![a-zA-Z])")
+FONT = threading.Lock()  # glyphs are read through one file position
+
+ziamath.config.precision = 2
+
+
+@functools.lru_cache(maxsize=256)
+def typeset(latex: str) -> bytes:
+    """The symbols that sliders carry are coloured. Only the labs' own formulas come here, never a user's text."""
+    if not latex:
+        return b""
+    coloured = SLIDER_SYMBOLS.sub(
+        lambda symbol: rf"{{\color{{#c76f00}}{symbol[0]}}}", latex.replace(r"\!", "")
+    )
+    with FONT:
+        return ziamath.Latex(coloured, size=16, color="currentColor").svg().encode()

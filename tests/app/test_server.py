@@ -1,0 +1,103 @@
+import asyncio
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+from tornado.httpclient import AsyncHTTPClient, HTTPClientError
+
+from driving import running_server
+from eigenscope_app.cli import main
+from protocol import Visitor
+
+
+def wait_for(coroutine):
+    """On a thread of its own: a browser test may have left this one with a running loop."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, coroutine).result(120)
+
+
+@pytest.fixture(scope="module")
+def server():
+    with running_server("--origin", "hall.test") as process:
+        yield process
+
+
+def test_it_listens_on_loopback_only(server):
+    listening = [
+        each.laddr.ip for each in psutil.Process(server.pid).net_connections() if each.status == "LISTEN"
+    ]
+    assert listening == ["127.0.0.1"]
+
+
+def test_only_listed_origins_get_a_socket(server):
+    async def knock(origin):
+        try:
+            (await Visitor.arrive(f"{server.address}/minor", origin)).leave()
+        except HTTPClientError as error:
+            return error.code
+        return "in"
+
+    port = server.address.rsplit(":", 1)[1]
+    welcome = [
+        f"http://localhost:{port}",
+        f"http://127.0.0.1:{port}",
+        f"http://hall.test:{port}",
+        "https://hall.test",
+    ]
+    assert [wait_for(knock(origin)) for origin in welcome] == ["in"] * 4
+    assert [wait_for(knock(origin)) for origin in ("http://other.test", "http://localhost:1")] == [403] * 2
+
+
+def test_the_same_seed_gives_the_same_run_with_other_visitors_in_between(server):
+    async def visit():
+        first, other = [await Visitor.arrive(f"{server.address}/extraction") for _ in range(2)]
+        before = await first.ask(set={"seed": 5})
+        await other.ask(set={"seed": 6, "snr": 3})
+        after = await first.ask(set={"seed": 5})
+        return before["picture"], after["picture"]
+
+    before, after = wait_for(visit())
+    assert before == after
+
+
+def test_an_upload_needs_the_secret_of_an_open_page(server):
+    async def put():
+        address = f"{server.address}/upload?batch=a&name=x.csv"
+        return await AsyncHTTPClient().fetch(
+            address, method="PUT", body="1,2", headers={"X-Desk": "guess"}, raise_error=False
+        )
+
+    assert wait_for(put()).code == 400
+
+
+def test_a_busy_port_is_one_clear_line():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        words = [
+            sys.executable,
+            "-m",
+            "eigenscope_app",
+            "--no-browser",
+            "--port",
+            str(port := taken.getsockname()[1]),
+        ]
+        done = subprocess.run(words, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr) == (
+        1,
+        f"eigenscope: Port {port} is in use. Choose another with --port.\n",
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--host", "0.0.0.0"], "--origin"),
+        (["--origin", "*"], "HOST:PORT"),
+        (["nothing.edf"], "no such file"),
+    ],
+)
+def test_bad_arguments_are_refused_before_anything_listens(words, cause, capsys):
+    assert main(words) == 1
+    assert cause in capsys.readouterr().err

@@ -1,0 +1,84 @@
+"""A class on one machine, and what closed pages leave behind. The visitors run on the same cores as the server."""
+
+import asyncio
+import random
+import time
+
+import numpy as np
+import psutil
+
+from driving import running_server
+from protocol import Visitor
+
+VISITORS, SECONDS = 30, 20
+SLIDERS = {
+    "minor": ("eta", 0.005, 0.02),
+    "extraction": ("snr", 0, 40),
+    "ica": ("snr", 20, 40),
+    "ecg": ("lag", 300, 600),
+}
+LARGEST_JOBS = {
+    "minor": {"view": "race", "n": 16, "r": 6, "steps": 100_000, "trials": 500},
+    "extraction": {"view": "race", "sources": 64, "samples": 10**6, "trials": 500},
+    "ica": {"view": "race", "n_sources": 64, "samples": 10**6, "trials": 500},
+}
+FREED_AFTER = 45  # seconds: a closed page's desk is kept for 30
+
+
+def megabytes(server):
+    process = psutil.Process(server.pid)
+    return sum(each.memory_info().rss for each in (process, *process.children())) / 1e6
+
+
+async def arrive(server, index):
+    lab = list(SLIDERS)[index % len(SLIDERS)]
+    visitor = await Visitor.arrive(f"{server.address}/{lab}")
+    await visitor.ask()
+    return visitor, lab
+
+
+async def slide(visitor, lab):
+    (name, low, high), times = SLIDERS[lab], []
+    await asyncio.sleep(random.random())
+    for _ in range(SECONDS):
+        start = time.perf_counter()
+        assert "picture" in await visitor.ask(set={name: random.uniform(low, high)})
+        times.append(time.perf_counter() - start)
+        await asyncio.sleep(1 - times[-1])
+    return times
+
+
+async def lecture(server, visitors, title):
+    times = 1000 * np.concatenate(await asyncio.gather(*(slide(*visitor) for visitor in visitors)))
+    median, late = np.percentile(times, [50, 95])
+    print(f"{title}: median {median:.0f} ms, 95th percentile {late:.0f} ms, {megabytes(server):.0f} MB")
+
+
+async def come_and_go(server, pages):
+    for first in range(0, pages, 10):
+        for visitor, _ in await asyncio.gather(
+            *(arrive(server, index) for index in range(first, first + 10))
+        ):
+            visitor.leave()
+    await asyncio.sleep(FREED_AFTER)
+    return megabytes(server)
+
+
+async def measure(server):
+    warm = await come_and_go(server, 20)
+    after = await come_and_go(server, 200)
+    print(f"memory: {warm:.0f} MB warm, {after:.0f} MB after 200 more pages ({after / warm - 1:+.1%})")
+    visitors = [await arrive(server, index) for index in range(VISITORS)]
+    await lecture(server, visitors, f"{VISITORS} visitors, a slider each second")
+    for lab, job in LARGEST_JOBS.items():
+        greedy = await Visitor.arrive(f"{server.address}/{lab}")
+        assert not (await greedy.ask(set=job))["refusal"]
+        await lecture(server, visitors, f"  while one more runs the largest race of /{lab}")
+        await greedy.ask(preset="")
+        greedy.leave()
+
+
+def main():
+    random.seed(0)
+    with running_server() as server:
+        asyncio.run(measure(server))

@@ -1,0 +1,65 @@
+"""A 5-minute EDF through the page, and the map, in a real browser."""
+
+import tempfile
+import time
+from pathlib import Path
+
+import edfio
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+from benchmarks.bench_page import SLIDE, time_slider
+from driving import LabPage, launch, running_server
+from eigenscope_data.scenes.abdominal import simulate
+
+FILL_MAP = """panel => new Promise(done => {
+    const [start, times] = [performance.now(), []]
+    new MutationObserver(() => {
+        if (panel.dataset.progress > 0) times.push(performance.now() - start)
+        if (panel.dataset.progress == 1) done([times[0], times.at(-1)])
+    }).observe(panel, {attributeFilter: ["data-progress"]})
+    Object.assign(panel.querySelector("[aria-label='Trials a cell']"), {value: 10}).dispatchEvent(new Event("change"))
+})"""
+
+
+def own_recording(browser, server, minutes):
+    leads = simulate(seconds=60 * minutes, rate=1000, leads=5, seed=minutes).recording.samples
+    with tempfile.TemporaryDirectory() as folder:
+        signals = [edfio.EdfSignal(lead, 1000, label=f"lead {i}") for i, lead in enumerate(leads.T)]
+        edfio.Edf(signals).write(path := Path(folder, "leads.edf"))
+        page = LabPage(browser, f"{server.address}/recording", guarded=False).settle()
+        start = time.perf_counter()
+        page.page.locator("input[type=file]").set_input_files(path)
+        page.page.get_by_text("The labs get").wait_for()
+        page.settle()
+    shown, start = time.perf_counter() - start, time.perf_counter()
+    page.page.goto(f"{server.address}/ecg")
+    page.settle()
+    opened, times = time.perf_counter() - start, time_slider(page.seek(0.5), "lag")
+    page.context.close()
+    return f"{minutes} min EDF: preview {shown:.2f} s, ECG lab {opened:.2f} s, τ {np.median(times):.0f} ms"
+
+
+def tuning(browser, server, lab, slider):
+    page = LabPage(browser, f"{server.address}/{lab}", guarded=False).settle().seek(1).press("Tune")
+    page.page.wait_for_selector(".tuning[data-progress='1']")
+    panel = page.page.locator(".tuning")
+    first, whole = panel.evaluate(FILL_MAP)
+    panel.get_by_label("Trials a cell").select_option("30")
+    times = page.control(slider).locator("[type=range]").evaluate(SLIDE, list(range(400, 560, 8)))
+    page.context.close()
+    print(
+        f"/{lab} map, 20 x 20 at 10 trials: first picture {first:.0f} ms, whole {whole / 1000:.1f} s;",
+        end=" ",
+    )
+    print(f"a slider meanwhile {np.median(times):.0f} ms")
+
+
+def main():
+    with sync_playwright() as playwright, running_server() as server:
+        browser = launch(playwright)
+        own_recording(browser, server, 1)  # loads the reader and the kernels
+        for minutes in (5, 50):
+            print(own_recording(browser, server, minutes))
+        tuning(browser, server, "extraction", "snr")
+        tuning(browser, server, "minor", "eta")
