@@ -1,6 +1,5 @@
 """MATLAB files: versions 4 to 7 through SciPy, and 7.3, which is HDF5, through h5py."""
 
-import io
 import math
 import struct
 import zlib
@@ -23,7 +22,9 @@ NUMERIC_CLASSES = {
     "single",
     *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
 }
-_COMPRESSED = 15  # miCOMPRESSED
+_MATRIX, _COMPRESSED = 14, 15  # miMATRIX, miCOMPRESSED
+_SPARSE, _NUMERIC_CODES, _OPAQUE = 5, range(6, 16), 17  # classes of array
+_FIELD_NAMES_AT = {2: 4, 3: 5}  # which element of a struct or an object lists them
 _INFLATE_BYTES = 16_384  # zlib grows this at most a thousandfold
 
 
@@ -60,14 +61,58 @@ def _check_unpacked_size(file: BinaryIO, limits: Limits) -> None:
     total = 0
     while order and len(tag := file.read(8)) == 8:
         kind, size = struct.unpack(f"{order}II", tag)
-        if kind != _COMPRESSED:
-            file.seek(size, io.SEEK_CUR)
-            continue
-        inflater = zlib.decompressobj()
+        end, inflater, pieces = file.tell() + size, zlib.decompressobj(), []
         for done in range(0, size, _INFLATE_BYTES):
-            total += len(inflater.decompress(file.read(min(_INFLATE_BYTES, size - done))))
-            limits.check_bytes(total, "unpacks to")
+            piece = file.read(min(_INFLATE_BYTES, size - done))
+            if not piece:
+                break
+            piece = inflater.decompress(piece) if kind == _COMPRESSED else piece if done else tag + piece
+            limits.check_bytes(total := total + len(piece), "unpacks to")
+            pieces.append(piece)
+            # A plain array has been checked by its directory entry, and need not be held.
+            if (
+                len(pieces[0]) >= 24
+                and struct.unpack_from(f"{order}I", pieces[0], 16)[0] & 0xFF in _NUMERIC_CODES
+            ):
+                del pieces[1:]
+                if kind != _COMPRESSED:
+                    break
+        _check_claims(memoryview(b"".join(pieces)), order)
+        file.seek(end)
     file.seek(0)
+
+
+def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
+    """The type and the contents of each."""
+    while len(data) >= 8:
+        kind, size = struct.unpack_from(f"{order}II", data)
+        if kind >> 16:  # up to four bytes share the tag
+            yield kind & 0xFFFF, data[4:8]
+        else:
+            yield kind, data[8 : 8 + size]
+        data = data[8 if kind >> 16 else 8 + size + -size % 8 :]
+
+
+def _check_claims(data: memoryview, order: str, depth: int = 0) -> None:
+    """SciPy allocates the shape that a nested array claims before it finds the contents missing."""
+    for kind, body in _elements(data, order):
+        header = [part for _, part in islice(_elements(body, order), 6)] if kind == _MATRIX else []
+        if len(header) < 3 or len(header[0]) < 4:
+            continue
+        code = struct.unpack_from(f"{order}I", header[0])[0] & 0xFF
+        if code == _SPARSE or (code in _NUMERIC_CODES and not depth):
+            continue
+        claimed = (
+            math.prod(np.frombuffer(header[1], f"{order}u4", len(header[1]) // 4).tolist())
+            if code != _OPAQUE
+            else 1
+        )
+        if code in _FIELD_NAMES_AT and len(header) > (at := _FIELD_NAMES_AT[code]):
+            claimed *= max(1, len(header[at]) // max(1, struct.unpack_from(f"{order}I", header[at - 1])[0]))
+        if claimed > max(len(body), MOST_VARIABLES) or depth > DEEPEST:
+            raise Refusal("an array in it claims more than it holds, or is nested too deeply. Save it again.")
+        if code not in _NUMERIC_CODES:
+            _check_claims(body, order, depth + 1)
 
 
 def _element(name: str, index: int, count: int, brackets: str) -> str:
