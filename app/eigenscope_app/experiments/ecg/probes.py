@@ -20,7 +20,7 @@ from eigenscope_app.experiments.sweep import Score
 LAG_VIEWS = ("hand", "rivals")
 SCORES = {
     "f1": Score("F1 of the fetal beats", higher_is_better=True),
-    "clearness": Score("The fetal beat over the scatter about it (dB)", higher_is_better=True),
+    "clearness": Score("Fetal beat over scatter (dB)", higher_is_better=True),
     "periodicity": Score("Autocorrelation at τ, final weights", higher_is_better=True),
     "confidence": Score("Confidence", higher_is_better=True),
     "beats": Score("Fetal beats found", higher_is_better=True),
