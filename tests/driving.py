@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -12,11 +13,13 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect
 
 PATIENCE_MS = int(os.environ.get("EIGENSCOPE_PATIENCE_MS", 60_000))  # the first use of a method compiles it
+# Point this at another installation to run the browser tests against it.
+COMMAND = shlex.split(os.environ.get("EIGENSCOPE_COMMAND", "")) or [sys.executable, "-m", "eigenscope_app"]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 @contextlib.contextmanager
-def running_server(*arguments, port=0, command=(sys.executable, "-m", "eigenscope_app"), **options):
+def running_server(*arguments, port=0, command=COMMAND, **options):
     """Yields the process, with `.opening` (the address it printed), `.address` and `.log()`."""
     with tempfile.TemporaryFile("w+") as log:
         words = [*command, *map(str, arguments), "--port", str(port), "--no-browser"]

@@ -3,7 +3,7 @@
 from eigenscope import scores
 from eigenscope.checks import EigenscopeWarning
 from eigenscope.ecg import PeriodicComponents, fetal_ecg
-from eigenscope.extraction import QuasiNewtonCCA, periodicity
+from eigenscope.extraction import DebiasedCCA, QuasiNewtonCCA, periodicity
 from eigenscope.filters import causal_filter
 from eigenscope.ica import JADE, SOBI, FastICA, joint_diagonalize, parafac
 from eigenscope.minor import InverseIteration, WeightedMoller, max_stable_eta
@@ -12,6 +12,7 @@ from eigenscope.status import State, Status
 __all__ = [
     "JADE",
     "SOBI",
+    "DebiasedCCA",
     "EigenscopeWarning",
     "FastICA",
     "InverseIteration",

@@ -2,9 +2,9 @@
 
 import functools
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ class MapRequest:
     up: str | None
     score: str
     trials: int
+    ends: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # by slider; else its whole track
 
 
 @functools.cache
@@ -61,8 +62,10 @@ def draw_map(lab: Lab, settings: Settings, request: MapRequest) -> Iterator[dict
     """Ever finer maps, each with the values of its cells and the share done."""
     if request.score not in lab.scores or request.across == request.up:
         raise ValueError("Choose a score, and two different sliders.")
-    xs = spaced(settings, request.across, CELLS if request.up else 2 * CELLS)
-    ys = spaced(settings, request.up, CELLS) if request.up else [None]
+    xs = spaced(
+        settings, request.across, CELLS if request.up else 2 * CELLS, request.ends.get(request.across)
+    )
+    ys = spaced(settings, request.up, CELLS, request.ends.get(request.up)) if request.up else [None]
     places = coarse_to_fine(len(xs), len(ys))
     cells: list[Cell] = [
         {request.across: xs[i], **({request.up: ys[j]} if request.up else {})} for j, i in places

@@ -99,6 +99,8 @@ def test_typed_values_and_arrow_keys_show_what_was_used(visit):
     page = visit("/minor")
     assert page.type("n", 2).value("r") == 2
     assert page.type("n", 900).value("n") == 16
+    assert page.type("steps", "2,000").value("steps") == 2000
+    assert page.type("eta", "0,005").value("eta") == 0.005
     assert page.type("ar", "nonsense").value("ar") == 0.88
     page.control("n").locator("[type=range]").press("ArrowLeft")
     assert page.settle().value("n") == 15

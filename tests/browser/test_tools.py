@@ -61,9 +61,11 @@ def test_a_map_can_be_cancelled_and_a_click_adopts_a_cell(visit):
     expect(panel).to_contain_text("Stopped.")
     assert float(panel.get_attribute("data-progress")) < 1
     panel.get_by_label("Trials a cell").select_option("1")
+    panel.get_by_label("Vertical to").fill("-0.5")
+    panel.get_by_label("Vertical to").press("Enter")
     expect(panel).to_have_attribute("data-progress", "1", timeout=90_000)
-    page.click_plot(-1, 0.6, 0.7)
-    assert page.value("ar") < 0
+    page.click_plot(-1, 0.6, 0.2)
+    assert -0.7 < page.value("ar") <= -0.5
     assert page.value("eta") != 0.02
 
 

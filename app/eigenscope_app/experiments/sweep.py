@@ -36,7 +36,7 @@ def spaced(settings: Settings, name: str, count: int, limits: tuple[float, float
     parameter = settings.controls().get(name)
     if not isinstance(parameter, param.Number):
         raise ValueError(f"{name} is no slider, so it has no range. List its values instead.")
-    low, high = limits or parameter.get_soft_bounds()
+    low, high = (admissible(settings, name, end) for end in limits or parameter.get_soft_bounds())
     scale = (parameter.metadata or {}).get("scale")
     if scale == "memory" and max(low, high) <= 1:
         values = 1 - np.geomspace(

@@ -69,7 +69,9 @@ def _pictures(visit: Visit, request: Request) -> Contents:
 def _maps(visit: Visit, request: Request) -> Contents:
     lab, settings = visit.lab, visit.settings
     if "across" in request:
-        wanted = MapRequest(request["across"], request.get("up"), request["score"], int(request["trials"]))
+        across, up = request["across"], request["up"]
+        ends = {name: (low, high) for name, low, high in filter(None, (across, up))}
+        wanted = MapRequest(across[0], up and up[0], request["score"], int(request["trials"]), ends)
         yield from draw_map(lab, settings, wanted)
     elif request.get("offer"):
         wake_workers()

@@ -57,12 +57,24 @@ def until(segments: list[Segment], stop: int) -> list[Segment]:
     return [(slice(span.start, min(span.stop, stop)), now, scene) for span, now, scene in begun]
 
 
+def _clicked_start(settings: MinorSettings) -> Floats:
+    """Unit rows at right angles, in the coordinates of the eigenvectors."""
+    x, y = settings.start_x, settings.start_y
+    first = np.array([x or 1e-3, y, np.sqrt(max(0, 1 - x * x - y * y))][: int(settings.space)])
+    if len(first) == 3:
+        second = np.cross(first, [0.8, 0.25, -0.55])
+        return np.array([first / np.linalg.norm(first), second / np.linalg.norm(second)])
+    return first[None] / np.linalg.norm(first)
+
+
 def learn(segments: list[Segment], method: str, seed: int, **fixed: Any) -> tuple[MinorRule, float]:
     """Run one rule through the live changes. Returns it, and the time that it took."""
     kind, seconds = _compiled(method), 0.0
     model = kind()
     for span, now, scene in segments:
         model.set_params(**now.rule_arguments(kind) | {"seed": seed, **fixed})
+        if now.view == "geometry" and span.start == 0:
+            model.initial = _clicked_start(now) @ scene.eigenpairs[1] * model.resting_norms[:, None]
         samples = None if now.covariance == "exact" else scene.samples(seed)[span]
         began = time.thread_time()
         if samples is None:

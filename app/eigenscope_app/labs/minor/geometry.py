@@ -27,21 +27,11 @@ CLOUD_POINTS = 400
 Walker = tuple[Integers, Floats, bool]
 
 
-def _start(settings: MinorSettings) -> Floats:
-    x, y = settings.start_x, settings.start_y
-    first = np.array([x or 1e-3, y, np.sqrt(max(0, 1 - x * x - y * y))][: int(settings.space)])
-    if len(first) == 3:
-        second = np.cross(first, [0.8, 0.25, -0.55])
-        return np.array([first / np.linalg.norm(first), second / np.linalg.norm(second)])
-    return first[None] / np.linalg.norm(first)
-
-
 def _walk(settings: MinorSettings, equal: bool) -> tuple[Walker, Status]:
     segments = segments_of(settings)
     axes = segments[-1][2].eigenpairs[1]
     fixed = {"weights": (1.0,) * settings.size} if equal else {}
-    initial = _start(settings) @ axes / np.sqrt(fixed.get("weights", settings.weights))[:, None]
-    model, _ = learn(segments, "weighted-moller", settings.seed, record_every=1, initial=initial, **fixed)
+    model, _ = learn(segments, "weighted-moller", settings.seed, record_every=1, **fixed)
     W = model.path_.weights @ axes.T
     return (model.path_.steps, W / scores.norm(W)[..., None], equal), model.status_
 

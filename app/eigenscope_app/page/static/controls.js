@@ -1,5 +1,5 @@
 // The controls, built from the descriptions of page/controls.py.
-import { clamp, h, refill, setText, svg, ticks } from "./dom.js"
+import { clamp, h, refill, setText, svg, ticks, typedNumber } from "./dom.js"
 
 const POSITIONS = 1000
 const SMALLEST_FORGETTING = 1e-5
@@ -52,7 +52,7 @@ const WIDGETS = {
     typed.onchange = typed.onblur = () => {
       if (!typed.editing) return
       typed.editing = false
-      const value = Number(typed.value.replace("−", "-").replace(",", ".").trim() || NaN)
+      const value = typedNumber(typed.value)
       if (Number.isFinite(value)) choose(value)
       else show(range.held)
     }
@@ -172,11 +172,17 @@ export class Controls {
       widget.element.ariaDescription = spec.help
       widget.element.classList.toggle("off", Boolean(spec.reason))
       widget.describe(spec, hint)
-      placed[spec.rare && !unfolded ? "More" : spec.group].push(widget.element)
+      // What belongs to another method waits with the rare controls.
+      const folded = spec.rare || (spec.group === "Algorithm" && spec.reason.startsWith("Only for"))
+      placed[folded && !unfolded ? "More" : spec.group].push(widget.element)
     }
     // Elements that stay are not moved: that would end a drag.
     for (const [name, list] of Object.entries(this.groups)) {
-      for (const child of [...list.children]) if (!placed[name].includes(child)) child.remove()
+      for (const child of [...list.children]) {
+        if (placed[name].includes(child)) continue
+        child.remove()
+        this.tip.hidden = true
+      }
       placed[name].forEach((element, i) => list.children[i] === element || list.insertBefore(element, list.children[i] ?? null))
     }
   }

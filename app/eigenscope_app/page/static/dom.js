@@ -37,3 +37,9 @@ export function ticks(shares) {
 }
 
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value))
+
+// "0,02" has a decimal comma; "5,000" is five thousand, as the page itself writes it.
+export function typedNumber(text) {
+  const plain = text.trim().replace("−", "-")
+  return Number((/^-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(plain) ? plain.replaceAll(",", "") : plain.replace(",", ".")) || NaN)
+}

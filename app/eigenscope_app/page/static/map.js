@@ -1,5 +1,5 @@
 // The map of a score over one or two sliders. It fills in on a line of its own, so the sliders stay live.
-import { h, refill, setText } from "./dom.js"
+import { h, refill, setText, typedNumber } from "./dom.js"
 import { makePalette } from "./marks.js"
 import { Card } from "./plot.js"
 
@@ -16,9 +16,12 @@ export class MapPanel {
     this.trials.append(...TRIALS.map((value) => h("option", { value, selected: value === 3 }, String(value))))
     this.news = h("small", { role: "status" })
     this.cancel = h("button", { hidden: true, onclick: () => this.line.supersede({}) }, "Cancel")
+    const end = (ariaLabel) => h("input", { type: "text", inputMode: "decimal", ariaLabel, onchange: () => this.start() })
+    this.ends = ["Horizontal", "Vertical"].map((axis) => [end(`${axis} from`), end(`${axis} to`)])
+    const [across, up] = this.ends.map(([from, to]) => h("div.ends", {}, from, "to", to))
     const field = (control) => h("label", {}, control.ariaLabel, control)
     this.element = h("aside.tuning", { hidden: true, ariaLabel: "Map" },
-      h("div.card.fields", {}, ...[this.across, this.up, this.score, this.trials].map(field)), this.card.element, h("div.heading", {}, this.news, this.cancel))
+      h("div.card.fields", {}, field(this.across), across, field(this.up), up, field(this.score), field(this.trials)), this.card.element, h("div.heading", {}, this.news, this.cancel))
     frame.element.append(this.element)
     frame.addEventListener("packet", () => this.follow())
     frame.addEventListener("restyle", () => {
@@ -61,7 +64,20 @@ export class MapPanel {
   start() {
     this.started = this.basis
     this.element.dataset.progress = 0
-    this.line.supersede({ across: this.across.value, up: this.up.value || null, score: this.score.value, trials: Number(this.trials.value) })
+    const [across, up] = [this.across, this.up].map(({ value }, i) => this.axis(value, this.ends[i]))
+    this.line.supersede({ across, up, score: this.score.value, trials: Number(this.trials.value) })
+  }
+
+  // A slider's name and the stretch of it to map, which starts as its whole track.
+  axis(name, inputs) {
+    const spec = this.sliders.find((each) => each.name === name)
+    inputs[0].parentElement.hidden = !spec
+    if (!spec) return null
+    const ends = inputs.map((input, i) => {
+      const typed = input.name === name ? typedNumber(input.value) : NaN
+      return Number(Object.assign(input, { name, value: Number.isFinite(typed) ? typed : [spec.low, spec.high][i] }).value)
+    })
+    return [name, ...ends]
   }
 
   follow() {

@@ -225,8 +225,9 @@ export class Card {
 
 function paintTimes(pen) {
   const { context, box, low, high } = pen
-  const power = 10 ** Math.floor(Math.log10((high - low) / 8))
-  const step = power * [1, 2, 5, 10].find((factor) => (high - low) / (factor * power) <= 8)
+  const most = clamp((box.right - box.left) / (60 * pen.type), 2, 8)
+  const power = 10 ** Math.floor(Math.log10((high - low) / most))
+  const step = power * [1, 2, 5, 10].find((factor) => (high - low) / (factor * power) <= most)
   context.textAlign = "center"
   for (let n = Math.ceil(low / step); n * step <= high; n++) {
     const x = Math.round(pen.x(n * step))
