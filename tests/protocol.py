@@ -19,6 +19,7 @@ class Visitor:
             f"ws{address[4:]}/ws", headers={"Origin": origin} if origin else {}, request_timeout=120
         )
         self.socket = await websocket_connect(request, subprotocols=["bokeh", token])
+        self.socket.protocol.set_nodelay(True)  # as browsers do
         self.number = 0
         await self._receive()
         self._send("PULL-DOC-REQ", {})

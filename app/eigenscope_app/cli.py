@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 
@@ -18,6 +19,9 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     name = words.pop(0) if words and words[0] in COMMANDS else "dashboard"
+    if name in ("dashboard", "sweep"):
+        # Their own threads and processes fill the cores. NumPy reads this when it is first imported.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     command = importlib.import_module(f"eigenscope_app.commands.{name}")
     parser = argparse.ArgumentParser(
         prog="eigenscope" if name == "dashboard" else f"eigenscope {name}",

@@ -55,9 +55,10 @@ COUNT_FRAMES = """async seconds => {
 def time_slider(page, name):
     track = page.control(name).locator("[type=range]")
     middle = float(track.input_value())
-    reach = 250 if name in ("n", "r", "tau", "sources") else 80
-    positions = np.clip(middle + reach * np.sin(np.arange(1, 31) * 1.7), 0, 1000).round().tolist()
-    times = track.evaluate(SLIDE, positions)[1:]
+    for reach in (80, 300):  # a slider of few values needs a longer pull
+        positions = np.clip(middle + reach * np.sin(np.arange(1, 41) * 1.7), 0, 1000).round().tolist()
+        if len(times := track.evaluate(SLIDE, positions)[1:]) >= 20:
+            break
     page.press("Reset").seek(0.6)
     return times
 

@@ -112,8 +112,6 @@ def local_cores() -> int:
 
 def process_pool(workers: int, polite: bool = False) -> Executor:
     """Spawned, not forked: a server has threads. Polite workers yield to the sliders."""
-    # The workers fill the cores themselves, and read this when they import NumPy.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _begin_working, (polite,))
 
 

@@ -11,12 +11,14 @@ from typing import Any
 import panel as pn
 from bokeh.server.urls import per_app_patterns
 from panel.io.server import get_server
+from tornado.ioloop import PeriodicCallback
 
 from eigenscope import EigenscopeWarning
 from eigenscope_app.desk import Desks
 from eigenscope_app.experiments.recording import RecordingSettings
 from eigenscope_app.lab import Lab
 from eigenscope_app.labs import LABS
+from eigenscope_app.page import memory
 from eigenscope_app.page.home import HomeHandler, PosterHandler, poster
 from eigenscope_app.page.stage import WORKERS, Stage
 from eigenscope_app.page.templates import PAGES, TEMPLATES
@@ -26,6 +28,7 @@ from eigenscope_app.visit import Visit
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 5006
 PORTS_TRIED = 50
+RELEASE_MS = 10_000
 CLOSED_PAGE_MS = 3000  # how long a page without a connection is kept
 
 
@@ -52,9 +55,11 @@ def serve(recording: RecordingSettings, first: str, address: Address, open_brows
     # On the page, divergence is a sentence.
     warnings.simplefilter("ignore", EigenscopeWarning)
     _send_promptly()
+    memory.share_one_heap()
     server = _listen(Desks(recording), address)
     opening = f"http://{address.own_names[0]}:{server.port}{server.prefix}/{first}"
     server.start()
+    PeriodicCallback(memory.release, RELEASE_MS).start()
     # Stopping in good order is what removes the uploads.
     signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGINT))
     # Drawing the posters compiles the kernels while the browser starts.
