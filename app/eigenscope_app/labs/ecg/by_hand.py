@@ -52,7 +52,8 @@ def _extracted(run: LagRun, window: Window, with_final: bool) -> Plot:
     marks.append(window.line(run.running, colour="fetal", width=1.5, label="weights known at each moment"))
     # The running output is several times too large while it settles, so the final one sets the axis.
     (middle,), (height,) = typical_range(run.final[:, None])
-    axis = Axis("output", np.floor(middle - 0.7 * height), np.ceil(middle + 0.7 * height))
+    # Coarse limits keep the axis still under a slider.
+    axis = Axis("output", 4 * np.floor((middle - 0.6 * height) / 4), 4 * np.ceil((middle + 0.6 * height) / 4))
     return Plot("Extracted signal", window.axis(), axis, marks, scrolls=True)
 
 
