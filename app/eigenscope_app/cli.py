@@ -1,10 +1,11 @@
 """The `eigenscope` command."""
 
 import argparse
-import importlib
 import os
 import sys
 from collections.abc import Sequence
+
+from eigenscope_app.loading import load
 
 # Each is a module of eigenscope_app.commands, imported only when it runs.
 COMMANDS = {
@@ -22,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if name in ("dashboard", "sweep"):
         # Their own threads and processes fill the cores. NumPy reads this when it is first imported.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    command = importlib.import_module(f"eigenscope_app.commands.{name}")
+    command = load(f"eigenscope_app.commands.{name}")
     parser = argparse.ArgumentParser(
         prog="eigenscope" if name == "dashboard" else f"eigenscope {name}",
         description=command.__doc__,

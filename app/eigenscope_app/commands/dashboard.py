@@ -5,6 +5,7 @@ import re
 
 from eigenscope_app.commands.files import add_reading_arguments, channel_names
 from eigenscope_app.experiments.recording import OwnFile, RecordingSettings
+from eigenscope_app.loading import load
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,13 +49,11 @@ def run(arguments: argparse.Namespace) -> None:
         if not re.fullmatch(r"[\w.-]+(:\d{1,5})?", origin):
             raise ValueError(f"Write an origin as HOST or HOST:PORT, not as {origin!r}.")
     recording, first = _recording(arguments)
-
-    from eigenscope_app.page.server import Address, serve  # takes seconds, so bad input is refused first
-
-    serve(
+    server = load("eigenscope_app.page.server")  # takes a second, so bad input is refused first
+    server.serve(
         recording,
         first,
-        Address(
+        server.Address(
             arguments.port, arguments.host, [origin.lower() for origin in arguments.origin], arguments.prefix
         ),
         not arguments.no_browser,
