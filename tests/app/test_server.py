@@ -101,3 +101,17 @@ def test_a_busy_port_is_one_clear_line():
 def test_bad_arguments_are_refused_before_anything_listens(words, cause, capsys):
     assert main(words) == 1
     assert cause in capsys.readouterr().err
+
+
+def test_a_closed_pages_work_stops(server):
+    async def start_and_leave():
+        visitor = await Visitor.arrive(f"{server.address}/minor")
+        assert (await visitor.ask(set={"view": "race", "steps": 100_000, "trials": 500}))["picture"][
+            "progress"
+        ] < 1
+        visitor.leave()
+        await asyncio.sleep(0.1)
+
+    wait_for(start_and_leave())
+    process = psutil.Process(server.pid)
+    assert any(process.cpu_percent(0.5) < 10 for _ in range(40))

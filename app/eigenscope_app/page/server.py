@@ -29,7 +29,8 @@ LOOPBACK = "127.0.0.1"
 USUAL_PORT = 5006
 PORTS_TRIED = 50
 RELEASE_MS = 10_000
-CLOSED_PAGE_MS = 3000  # how long a page without a connection is kept
+LOADING_MS = 120_000  # how long a page may take to connect, on a slow network
+SWEEP_MS = 500
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def serve(recording: RecordingSettings, first: str, address: Address, open_brows
     """Run until interrupted, opening the page named `first`."""
     # On the page, divergence is a sentence.
     warnings.simplefilter("ignore", EigenscopeWarning)
-    _send_promptly()
+    _adapt_sockets()
     memory.share_one_heap()
     server = _listen(Desks(recording), address)
     opening = f"http://{address.own_names[0]}:{server.port}{server.prefix}/{first}"
@@ -70,15 +71,21 @@ def serve(recording: RecordingSettings, first: str, address: Address, open_brows
     server.io_loop.start()
 
 
-def _send_promptly() -> None:
-    """A packet is several small writes, and Nagle's algorithm would hold the last of them for 40 ms."""
+def _adapt_sockets() -> None:
     index = next(index for index, (pattern, *_) in enumerate(per_app_patterns) if pattern == "/ws")
     usual: Any = per_app_patterns[index][1]
 
     class PromptSocket(usual):
         def open(self, *arguments: Any, **named: Any) -> Any:
+            # A packet is several small writes, and Nagle's algorithm would hold the last for 40 ms.
             self.set_nodelay(True)
             return super().open(*arguments, **named)
+
+        def on_close(self) -> None:
+            # A page that loses its socket reloads, so nothing is kept waiting for it.
+            if self.connection is not None and self.connection.session is not None:
+                self.connection.session.request_expiration()
+            super().on_close()
 
     per_app_patterns[index] = ("/ws", PromptSocket)
 
@@ -95,8 +102,8 @@ def _listen(desks: Desks, address: Address) -> Any:
                 location=False,
                 use_index=False,
                 redirect_root=False,
-                unused_session_lifetime_milliseconds=CLOSED_PAGE_MS,
-                check_unused_sessions_milliseconds=CLOSED_PAGE_MS,
+                unused_session_lifetime_milliseconds=LOADING_MS,
+                check_unused_sessions_milliseconds=SWEEP_MS,
                 extra_patterns=[
                     ("/?", HomeHandler),
                     (rf"/posters/({'|'.join(LABS)})\.svg", PosterHandler),
