@@ -28,10 +28,10 @@ def annotated_records(folder):
 
 
 def measure(samples, rate, beats, **switches):
-    """F1, and CPU seconds for each minute of recording."""
-    start = time.process_time()
+    """F1, and seconds for each minute of recording."""
+    start = time.perf_counter()
     found = fetal_ecg(samples, rate, **switches).fetal_beats
-    return beat_f1(found, beats), (time.process_time() - start) / (len(samples) / rate / 60)
+    return beat_f1(found, beats), (time.perf_counter() - start) / (len(samples) / rate / 60)
 
 
 def report_accuracy(records):
@@ -50,7 +50,7 @@ def report_accuracy(records):
                 f"{group:9} {len(scores):2} records  mean F1 {mean:.4f}  worst {scores[worst]:.3f} ({worst})"
             )
     costs = [cost for _, cost in results.values()]
-    print(f"CPU seconds a minute: median {np.median(costs):.2f}, most {max(costs):.2f}")
+    print(f"Seconds a minute: median {np.median(costs):.2f}, most {max(costs):.2f}")
 
 
 def report_stages(records):
@@ -68,7 +68,7 @@ def report_growth():
         fetal_ecg(samples, 1000)
         peak = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
-        print(f"{minutes:2} min simulated  F1 {f1:.4f}  {cost:.2f} CPU s a minute  peak {peak:.0f} MB")
+        print(f"{minutes:2} min simulated  F1 {f1:.4f}  {cost:.2f} s a minute  peak {peak:.0f} MB")
 
 
 def main():

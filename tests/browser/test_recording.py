@@ -1,9 +1,11 @@
 """Bringing a recording to the page."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+import eigenscope as es
 from eigenscope_data.scenes.abdominal import simulate
 
 
@@ -44,6 +46,26 @@ def test_a_dropped_file_is_previewed_and_then_serves_every_lab(visit, tmp_path):
         assert page.press("Simulation").seek(1).paintings() != own
         page.press("mine & yours.csv")
     assert page.clock.endswith("of 10.0 s")
+
+
+def test_the_downloads_say_which_weights_made_them(visit, tmp_path):
+    page = visit("/recording").give(path := write_leads(tmp_path / "x.csv"), saying="The labs get")
+    go(page, "Source extraction").type("tau", 3)
+    final, running, weights = (
+        pd.read_csv(page.export(caption, tmp_path), index_col=0)
+        for caption in (
+            "Signals, by the final weights",
+            "Signals, by the running weights",
+            "The final weights",
+        )
+    )
+    assert [*final, *running] == ["source_1_final_weights", "source_1_running_weights"]
+    model = es.QuasiNewtonCCA(tau=3, record_every=100).partial_fit(
+        X := pd.read_csv(path, index_col=0).to_numpy()
+    )
+    np.testing.assert_allclose(weights, model.components_, rtol=1e-6)
+    np.testing.assert_allclose(final, model.transform(X), atol=1e-6)
+    np.testing.assert_allclose(running, model.running_output_, atol=1e-6)
 
 
 def test_two_visitors_with_files_of_one_name_share_nothing(visit, tmp_path):

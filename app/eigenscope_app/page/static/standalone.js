@@ -13,6 +13,8 @@ async function embedded(item, holder) {
 
 async function mount(holder, reel) {
   const packets = reel.map((text) => unpack(Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer))
+  // With no server a click does nothing, so titles do not invite one.
+  for (const { picture } of packets) for (const plot of picture.plots) plot.title = plot.title.replace(/[:.] click .*/i, "")
   const figures = []
   for (const _ of packets[0].picture.plots) figures.push(await embedded(figure, holder))
   const viewer = new Viewer(figures, {
