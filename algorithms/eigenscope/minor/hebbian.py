@@ -38,16 +38,20 @@ class HebbianRule(MinorRule):
         """What the rule's function reads, η first."""
         return np.array([self.eta], dtype=float)
 
+    def _sees_one_sample(self) -> bool:
+        """An exact covariance, whose memory is endless, is seen whole whatever `covariance` says."""
+        return self.covariance == "sample" and math.isfinite(self._gate.memory)
+
     def _largest_move(self) -> float:
         """The longest step, as a share of the size of W."""
         return math.inf
 
     def _begin(self, channels: int) -> Floats:
-        self._state = np.zeros((2, channels))
+        self._state = np.zeros((3, channels))  # rows for the rule to keep what it needs between steps
         return super()._begin(channels)
 
     def _advance(self, centred: Floats, memory: Floats, trace: Floats) -> None:
-        one_sample = self.covariance == "sample" and math.isfinite(self._gate.memory)
+        one_sample = self._sees_one_sample()
         # An estimate from fewer samples than channels would throw the weights off; x x' never gets better.
         learn = self._is_warm or (one_sample and self.eta is not None)
         type(self)._loop(

@@ -96,7 +96,6 @@ class WeightedMoller(HebbianRule):
     def _begin(self, channels: int) -> Floats:
         weights = super()._begin(channels)
         self._d = as_weights(self.weights)
-        self._state = np.zeros((3, channels))
         self._state[0] = self._rng.standard_normal(channels) / math.sqrt(channels)
         if self.start == "orthogonal" and self.initial is None:
             weights *= self.resting_norms[:, None]
@@ -112,10 +111,9 @@ class WeightedMoller(HebbianRule):
             self._d = as_weights(self.weights)
 
     def _constants(self) -> Floats:
-        one_sample = self.covariance == "sample" and math.isfinite(self._gate.memory)
         # With forgetting, the step on single samples stops shrinking, so that it can still track.
         horizon = math.inf if self.beta == 1 else 1 / (1 - self.beta)
-        return np.array([self.eta or 0, horizon if one_sample else 0, *self._d], dtype=float)
+        return np.array([self.eta or 0, horizon if self._sees_one_sample() else 0, *self._d], dtype=float)
 
     def _largest_move(self) -> float:
         return LARGEST_MOVE if self.eta is None else math.inf
