@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from eigenscope_app.console import print_in_any_encoding
 from eigenscope_app.loading import load
@@ -18,6 +19,7 @@ COMMANDS = {
     "clean": "write a recording without some of its components",
     "apply": "run a saved experiment on many recordings",
 }
+WITH_RULES = ("dashboard", "sweep", "extract", "apply", "handout")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -38,8 +40,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.epilog = "other commands:\n" + "\n".join(
             f"  eigenscope {each:<10} {job}" for each, job in COMMANDS.items()
         )
-    command.add_arguments(parser)
     try:
+        if name in WITH_RULES:
+            _load_rules(parser, words)
+        command.add_arguments(parser)
         command.run(parser.parse_args(words))
     except BrokenPipeError:  # the reader has seen enough, as `head` does
         return 141
@@ -49,3 +53,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _load_rules(parser: argparse.ArgumentParser, words: list[str]) -> None:
+    """Before the other flags are declared, since rules bring their own."""
+    early = argparse.ArgumentParser(parser.prog, add_help=False, allow_abbrev=False)
+    for each in (parser, early):
+        each.add_argument(
+            "--rules", type=Path, action="append", default=[], metavar="FILE.py",
+            help="a Python file with rules of your own; may be repeated",
+        )  # fmt: skip
+    for file in early.parse_known_args(words)[0].rules:
+        load("eigenscope_app.rule_files").add(file)

@@ -1,17 +1,14 @@
 """What the browser is sent for a request on each topic."""
 
-import json
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from eigenscope_app import lessons
 from eigenscope_app.core.recording_summary import part_in_use
-from eigenscope_app.core.stored import Experiment
 from eigenscope_app.core.tuning import TuneRequest, tuning_maps, wake_workers
 from eigenscope_app.core.turns import DroppedError
 from eigenscope_app.labs import LABS
-from eigenscope_app.replay import lab_named
+from eigenscope_app.web import opening
 from eigenscope_app.web.controls import describe
 from eigenscope_app.web.exports import export, offer
 from eigenscope_app.web.packet import pack
@@ -104,29 +101,10 @@ def _files(session: Session, request: Request) -> Contents:
     yield export(session, request) if "kind" in request else offer(session)
 
 
-def _opened(session: Session, request: Request) -> Contents:
-    """A built-in lesson by name, or the text of a lesson or saved experiment that the visitor gave."""
-    if request.get("name", "").lower().endswith(".json"):
-        try:
-            document = json.loads(request["text"])
-        except ValueError as error:
-            raise ValueError(f"This is not a saved Eigenscope experiment: {error}.") from None
-        experiment = Experiment.from_document(document)
-        yield {"lab": lab_named(experiment.lab).name, "query": experiment.query()}
-    elif "text" in request:
-        yield {"lesson": lessons.parse(request["text"])}
-    elif request.get("lesson") in lessons.built_in():
-        yield {"lesson": lessons.built_in()[request["lesson"]]}
-    elif "lesson" in request:
-        raise ValueError(lessons.faults().get(request["lesson"], "There is no lesson of that name."))
-    else:
-        yield {"lessons": [[name, lesson.title] for name, lesson in lessons.built_in().items()]}
-
-
 TOPICS: dict[str, Callable[[Session, Request], Contents]] = {
     "picture": _pictures,
     "tune": _tuning,
     "terms": _terms,
     "file": _files,
-    "open": _opened,
+    **opening.TOPICS,
 }

@@ -2,7 +2,6 @@
 
 import io
 import json
-import pprint
 import shlex
 import tempfile
 import zipfile
@@ -18,6 +17,7 @@ from eigenscope_app.core.results import Result
 from eigenscope_app.core.series import write_curves
 from eigenscope_app.core.tables import TABLE_ENDINGS, write_table
 from eigenscope_app.core.tuning import CELLS, TuneRequest, map_plot
+from eigenscope_app.web.script import script_of
 from eigenscope_app.web.session import Session
 from eigenscope_app.web.standalone import Section, standalone_html
 from eigenscope_data.writers.text import text_file
@@ -25,20 +25,6 @@ from eigenscope_data.writers.wfdb_record import record_name
 
 # A download travels as one message, which both ends hold in memory.
 MOST_BYTES, MOST_POINTS = 200_000_000, 2_000_000
-SCRIPT = '''"""Recomputes an Eigenscope experiment, and writes its curves to {name}-curves.csv."""
-
-from pathlib import Path
-
-from eigenscope_app import curves_csv, print_in_any_encoding, recompute
-
-EXPERIMENT = {experiment}
-FILE = {file!r}  # where the recording is, if it was your own
-
-picture = recompute(EXPERIMENT, FILE)
-print_in_any_encoding()
-print(picture.sentence)
-Path("{name}-curves.csv").write_bytes(curves_csv(picture).encode())
-'''
 
 Request = Mapping[str, Any]
 
@@ -102,9 +88,7 @@ def _of_any_run(session: Session, request: Request) -> dict[str, Result]:
         save(path, json.dumps(experiment_document(session.experiment(), session.view), indent=1) + "\n")
 
     def script(path: Path) -> None:
-        stored = session.experiment()
-        document = pprint.pformat(stored.document(), sort_dicts=False)
-        save(path, SCRIPT.format(name=_name(session), experiment=document, file=stored.wanted_file))
+        save(path, script_of(session, _name(session)))
 
     def html(path: Path) -> None:
         save(path, standalone_html(f"{lab.title} · Eigenscope", [Section.of(lab, settings)]))

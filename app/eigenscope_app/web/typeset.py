@@ -14,11 +14,14 @@ ziamath.config.precision = 2
 
 @functools.lru_cache(maxsize=256)
 def typeset(latex: str) -> bytes:
-    """The symbols that sliders carry are coloured. Only the labs' own formulas come here, never a user's text."""
+    """The symbols that sliders carry are coloured. Empty if it is no LaTeX that can be set."""
     if not latex:
         return b""
     coloured = SLIDER_SYMBOLS.sub(
         lambda symbol: rf"{{\color{{#c76f00}}{symbol[0]}}}", latex.replace(r"\!", "")
     )
     with FONT:
-        return ziamath.Latex(coloured, size=16, color="currentColor").svg().encode()
+        try:
+            return ziamath.Latex(coloured, size=16, color="currentColor").svg().encode()
+        except Exception:  # the converter's errors share no base
+            return b""

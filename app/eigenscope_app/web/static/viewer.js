@@ -59,7 +59,7 @@ export class Viewer {
     showTable(this.table, table)
     this.equation.hidden = !equation
     this.equation.ariaLabel = equation
-    refill(this.equation, equation, () => (equation ? [parseFormula(typeset)] : []))
+    refill(this.equation, equation, () => (typeset.length ? [parseFormula(typeset)] : [equation]))
     this.transport.seek(this.transport.time)
   }
 
@@ -81,7 +81,7 @@ export class Viewer {
   }
 }
 
-function parseFormula(bytes) {
+export function parseFormula(bytes) {
   const formula = new DOMParser().parseFromString(new TextDecoder().decode(bytes), "image/svg+xml").documentElement
   formula.style.width = `calc(var(--type) * ${formula.getAttribute("width")}px)`
   return formula
