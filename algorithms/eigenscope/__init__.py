@@ -7,7 +7,7 @@ from eigenscope import scores
 from eigenscope.checks import EigenscopeWarning
 from eigenscope.ecg import PeriodicComponents, fetal_ecg
 from eigenscope.extraction import DebiasedCCA, QuasiNewtonCCA, periodicity
-from eigenscope.filters import causal_filter
+from eigenscope.filters import CausalFilter, causal_filter
 from eigenscope.ica import JADE, SOBI, FastICA, joint_diagonalize, parafac
 from eigenscope.minor import InverseIteration, WeightedMoller, max_stable_eta
 from eigenscope.path import Path
@@ -34,6 +34,7 @@ __all__ = [
     "JADE",
     "PAST",
     "SOBI",
+    "CausalFilter",
     "DebiasedCCA",
     "EigenscopeWarning",
     "FastICA",

@@ -12,23 +12,49 @@ BUTTERWORTH_Q = 2**-0.5
 NOTCH_Q = 20.0
 
 
+class CausalFilter:
+    """Second-order Butterworth high-pass and low-pass, and a mains notch. Frequencies are in Hz; 0 is off.
+
+    The filters start at rest on the first sample, and again after a gap, so an offset rings nowhere.
+    Every kind of gap that `eigenscope.gaps` defines comes out as NaN. With all three off, samples pass as they are.
+    """
+
+    def __init__(self, rate: float, *, high_pass: float = 0, low_pass: float = 0, notch: float = 0) -> None:
+        wanted = {"high-pass": high_pass, "low-pass": low_pass, "notch": notch}
+        self._sections = np.array([_section(kind, hertz, rate) for kind, hertz in wanted.items() if hertz])
+        if low_pass and high_pass >= low_pass:
+            raise ValueError(
+                f"The high-pass at {high_pass:g} Hz must lie below the low-pass at {low_pass:g} Hz."
+            )
+        self._keeps_offset, self._channels, self._resting = not high_pass, 0, True
+
+    def push(self, chunk: ArrayLike) -> Floats:
+        """Filter the next (samples, channels) of the stream. The result is the same for any chunking."""
+        X = as_samples(chunk, method="CausalFilter")
+        if not self._channels:
+            self._channels = n = X.shape[1]
+            self._gaps, self._offset = GapFinder(n), np.zeros(n)
+            self._delays = np.zeros((n, len(self._sections), 2))
+        if X.shape[1] != self._channels:
+            raise ValueError(
+                f"This chunk has {X.shape[1]} channels, and the earlier ones had {self._channels}. "
+                "Pass the same channels, or make a new CausalFilter."
+            )
+        if not len(self._sections) or not len(X):
+            return X
+        X = as_real(X)
+        usable = self._gaps.kinds(X) == USABLE
+        Y = _filter(X, usable, self._sections, self._keeps_offset, self._delays, self._offset, self._resting)
+        self._resting = not usable[-1]
+        return Y
+
+
 def causal_filter(
     X: ArrayLike, rate: float, *, high_pass: float = 0, low_pass: float = 0, notch: float = 0
 ) -> Floats:
-    """Second-order Butterworth high-pass and low-pass, and a mains notch. Frequencies are in Hz; 0 is off.
-
-    The filters start at rest on the first sample, and again after a gap, so an offset rings
-    nowhere. Every kind of gap that `eigenscope.gaps` defines comes out as NaN.
-    """
+    """A whole recording of (samples, channels) through a new `CausalFilter`."""
     samples = as_samples(X, method="causal_filter")
-    wanted = {"high-pass": high_pass, "low-pass": low_pass, "notch": notch}
-    sections = [_section(kind, hertz, rate) for kind, hertz in wanted.items() if hertz]
-    if not sections:
-        return samples
-    if low_pass and high_pass >= low_pass:
-        raise ValueError(f"The high-pass at {high_pass:g} Hz must lie below the low-pass at {low_pass:g} Hz.")
-    X = as_real(samples)
-    return _filter(X, GapFinder(X.shape[1]).kinds(X) == USABLE, np.array(sections), not high_pass)
+    return CausalFilter(rate, high_pass=high_pass, low_pass=low_pass, notch=notch).push(samples)
 
 
 def _section(kind: str, hertz: float, rate: float) -> list[float]:
@@ -49,11 +75,17 @@ def _section(kind: str, hertz: float, rate: float) -> list[float]:
 
 
 @kernel
-def _filter(X: Floats, usable: Mask, sections: Floats, keeps_offset: bool) -> Floats:
+def _filter(
+    X: Floats,
+    usable: Mask,
+    sections: Floats,
+    keeps_offset: bool,
+    delays: Floats,
+    offset: Floats,
+    resting: bool,
+) -> Floats:
     count, n = X.shape
     Y = np.empty((count, n))
-    delays, offset = np.zeros((n, len(sections), 2)), np.zeros(n)
-    resting = True
     for t in range(count):
         for i in range(n):
             if resting:

@@ -34,3 +34,21 @@ def test_a_gap_stays_a_gap_and_does_not_ring(filler):
 def test_a_corner_past_half_the_rate_is_refused():
     with pytest.raises(ValueError, match="half the rate"):
         es.causal_filter(X, 250, low_pass=125)
+
+
+@pytest.mark.parametrize("corners", [{"high_pass": 3, "notch": 50}, {"low_pass": 40}, {}])
+@pytest.mark.parametrize("cuts", [range(1, 3000), range(25, 3000, 25), [0, 1000, 1000, 1100, 2001]])
+def test_any_chunking_gives_the_whole(corners, cuts):
+    holed = X.copy()
+    holed[:3], holed[1000:1100, 1], holed[1500:1520], holed[2000, 0] = np.nan, np.nan, 0, 1e6
+    holed[2500:2600] = holed[2499]
+    stream = es.CausalFilter(250, **corners)
+    pieces = [stream.push(chunk) for chunk in np.split(holed, cuts)]
+    np.testing.assert_array_equal(np.vstack(pieces), es.causal_filter(holed, 250, **corners))
+
+
+def test_a_stream_keeps_its_channels():
+    stream = es.CausalFilter(250, high_pass=3)
+    stream.push(X)
+    with pytest.raises(ValueError, match="same channels"):
+        stream.push(X[:, :1])
