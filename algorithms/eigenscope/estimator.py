@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from eigenscope.arrays import Array
 from eigenscope.checks import as_samples, check_channel_count
 from eigenscope.frames import as_frame, check_names, column_names, wants_frame
+from eigenscope.mathematics import Declaration, Mathematics, mathematics_of
 
 
 class Estimator(param.Parameterized):
@@ -22,6 +23,7 @@ class Estimator(param.Parameterized):
 
     title: ClassVar[str]
     equation: ClassVar[str]
+    _declared: ClassVar[Declaration]
     # The update as text for `typed_rule`, where it can be written so.
     update_text: ClassVar[str | None] = None
     # The rule is only cited by the papers and may differ from its published form.
@@ -30,6 +32,11 @@ class Estimator(param.Parameterized):
 
     n_features_in_: int
     feature_names_in_: Array  # only after a table whose columns have names
+
+    @classmethod
+    def mathematics(cls) -> Mathematics:
+        """The model, the cost, every symbol and the source, from the `_declared` of the class and its bases."""
+        return mathematics_of(cls)
 
     @property
     def equation_in_use(self) -> str:

@@ -9,7 +9,9 @@ from eigenscope.arrays import Floats
 from eigenscope.compiled import kernel
 from eigenscope.extraction.batch import MAX_ITERATIONS, TOLERANCE, BatchRule
 from eigenscope.extraction.deflation import normalise
+from eigenscope.extraction.mathematics import WHITENED, reconstructed_from
 from eigenscope.kernel_algebra import add_scaled, dot, set_scaled, times
+from eigenscope.mathematics import Declaration, Statement
 
 
 class Barros(BatchRule):
@@ -17,6 +19,17 @@ class Barros(BatchRule):
 
     title = "Barros"
     equation = r"w \leftarrow E\big[\,z_t\,y_{t-\tau}\big],\quad w \leftarrow w / \lVert w \rVert"
+    _declared = Declaration(
+        model=WHITENED,
+        cost=Statement(
+            r"\big|E[\,y_t\,y_{t-\tau}]\big|,\quad \lVert w \rVert = 1",
+            "The size of the output's autocorrelation, whatever its sign. The rule is a power iteration, "
+            "not a gradient, and ends where this is greatest if the lagged covariance is symmetric.",
+        ),
+        source=reconstructed_from(
+            "Barros and Cichocki, “Extraction of specific signals with temporal structure”, 2001"
+        ),
+    )
     reconstructed = True
 
     def _matrices(self) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 import param
 
 from eigenscope.arrays import Floats, Mask
+from eigenscope.extraction.mathematics import FAMILY
 from eigenscope.extraction.noise_outputs import LATEST, could_be_white, noise_notice, noise_outputs
 from eigenscope.extraction.pencil import generalized_eigenpairs
 from eigenscope.extraction.sums import add_earlier, symmetric
@@ -29,6 +30,8 @@ class ExtractionRule(StreamingEstimator):
     A subclass supplies `_learn`, and `_renew` if it has work to do at rechecks. `elapsed_` is the
     processor time in seconds that those two took: input checks and bookkeeping are left out.
     """
+
+    _declared = FAMILY
 
     # Whether the rule settles at unit output variance, so that J(w) can be read without rescaling w.
     minimises_cost: ClassVar[bool] = False

@@ -5,7 +5,9 @@ import numpy as np
 from eigenscope.arrays import Floats
 from eigenscope.extraction.base import ExtractionRule, first_weights
 from eigenscope.extraction.deflation import householder_basis
+from eigenscope.extraction.mathematics import PAPER, log_cost
 from eigenscope.extraction.sums import add_block
+from eigenscope.mathematics import Declaration
 from eigenscope.path import Path
 
 SHORTEST_INTERVAL = 64
@@ -86,6 +88,14 @@ class BatchCCA(BatchRule):
 
     title = "Batch eigenvector"
     equation = r"R_\tau\,v_1 = \lambda_1 R_0\,v_1,\quad w = v_1"
+    _declared = Declaration(
+        cost=log_cost("A generalised eigendecomposition finds that output exactly."),
+        source=f"The batch solution of the criterion of {PAPER}.",
+        symbols={
+            "v_1": "The generalised eigenvector with the largest eigenvalue.",
+            r"\lambda_1": "That eigenvalue: the autocorrelation of the output at lag τ.",
+        },
+    )
     minimises_cost = True
 
     def _matrices(self) -> Floats:

@@ -12,9 +12,11 @@ import param
 from eigenscope.arrays import Floats
 from eigenscope.extraction.deflation import normalise
 from eigenscope.extraction.liu import POWER_FORGETTING
+from eigenscope.extraction.mathematics import PREDICTION, WHITENED, reconstructed_from
 from eigenscope.extraction.predictor import compile_rule
 from eigenscope.extraction.whitened import WhitenedRule
 from eigenscope.kernel_algebra import add_scaled, dot
+from eigenscope.mathematics import Declaration, Statement
 from eigenscope.terms import Term
 
 
@@ -35,6 +37,19 @@ class Cichocki(WhitenedRule):
         r"e = w^\top\big(z_t - \textstyle\sum_p b_p\,z_{t-p\tau}\big),\quad "
         r"w \leftarrow \dfrac{w - \mu\,e\,\hat z / \sigma_y}{\lVert w - \mu\,e\,\hat z / \sigma_y \rVert},\quad "
         r"b_p \leftarrow b_p + \mu\,e\,y_{t-p\tau}"
+    )
+    _declared = Declaration(
+        model=WHITENED,
+        cost=Statement(
+            r"E[e^2],\quad \lVert w \rVert = 1",
+            "The power that the predictor misses. Both the filter and the predictor follow one sample's "
+            "estimate of its gradient, downhill.",
+        ),
+        source=reconstructed_from(
+            "Cichocki and Thawonmas, “On-line algorithm for blind signal extraction of arbitrarily "
+            "distributed, but temporally correlated sources using second order statistics”, 2000"
+        ),
+        symbols=PREDICTION,
     )
 
     power_forgetting = param.Number(

@@ -4,6 +4,7 @@ import numpy as np
 
 from eigenscope.arrays import Floats
 from eigenscope.compiled import loop_around
+from eigenscope.extraction.mathematics import COVARIANCES, MIXED, PAPER
 from eigenscope.extraction.noise import NoiseFloor, noise_floor
 from eigenscope.extraction.quasi_newton import (
     NEWTON_STEP,
@@ -14,6 +15,7 @@ from eigenscope.extraction.quasi_newton import (
 )
 from eigenscope.extraction.sums import add_lag, symmetric
 from eigenscope.kernel_algebra import dot, times
+from eigenscope.mathematics import Declaration, Statement
 from eigenscope.rank import Span, signal_span
 from eigenscope.terms import Term
 
@@ -48,6 +50,24 @@ class DebiasedCCA(NewtonRule):
     equation = (
         r"C \approx \hat\sigma^2 I,\quad \rho = \dfrac{w^\top R_\tau w}{w^\top (R_0 - C)\,w},\quad "
         r"p = (R_\tau + \rho\,C + R_0)\,w,\quad " + NEWTON_STEP
+    )
+    _declared = Declaration(
+        model=Statement(
+            rf"x_t = A\,s_t + \nu_t,\quad y_t = w^\top x_t,\quad {COVARIANCES}",
+            f"{MIXED} White noise of one strength on all channels adds to R₀ and not to Rτ.",
+        ),
+        cost=Statement(
+            r"\rho = \dfrac{w^\top R_\tau w}{w^\top (R_0 - C)\,w}",
+            "The autocorrelation that the output would have without its noise. The rule rests where this "
+            "is greatest.",
+        ),
+        source=f"This project's own correction to the rule of {PAPER}.",
+        symbols={
+            r"\nu": "The noise of the sensors.",
+            r"\rho": "The autocorrelation of the output without its noise.",
+            "C": "The part of the noise's covariance that can safely be taken out of R₀.",
+            r"\hat\sigma": "The noise's standard deviation, read from the directions that hold no source.",
+        },
     )
 
     @property

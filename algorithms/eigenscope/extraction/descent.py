@@ -14,9 +14,11 @@ from eigenscope.arrays import Floats
 from eigenscope.compiled import loop_around
 from eigenscope.extraction.base import ExtractionRule
 from eigenscope.extraction.deflation import deflate_row
+from eigenscope.extraction.mathematics import PAPER, log_cost
 from eigenscope.extraction.pencil import as_pencil
 from eigenscope.extraction.sums import add_sample
 from eigenscope.kernel_algebra import add_scaled, dot, note_weights, set_scaled, times
+from eigenscope.mathematics import Declaration, Statement
 from eigenscope.terms import Term
 
 
@@ -97,6 +99,15 @@ class QuotientGradient(DescentRule):
         r"\tilde J = \dfrac{w^\top R_\tau w}{w^\top R_0 w},\quad "
         r"w \leftarrow w + \dfrac{2\eta}{w^\top R_0 w}\big(R_\tau w - \tilde J\,R_0 w\big)"
     )
+    _declared = Declaration(
+        cost=Statement(
+            r"\tilde J = \dfrac{w^\top R_\tau w}{w^\top R_0 w}",
+            "The autocorrelation of the output at lag τ, whatever the length of w. The step is η times "
+            "its gradient, uphill.",
+        ),
+        source=f"Plain gradient ascent on criterion (3) of {PAPER}.",
+        symbols={r"\tilde J": "The quotient that is to be made greatest."},
+    )
     _loop = staticmethod(loop_around(_up_the_quotient, _make_loop))
 
     def _terms(self, before: Self, x: Floats) -> list[Term]:
@@ -118,6 +129,10 @@ class CostGradient(DescentRule):
     equation = (
         r"J = w^\top R_0 w - \log w^\top R_\tau w,\quad "
         r"w \leftarrow w - 2\eta\Big(R_0 w - \dfrac{R_\tau w}{w^\top R_\tau w}\Big)"
+    )
+    _declared = Declaration(
+        cost=log_cost("The step is η times its gradient, downhill."),
+        source=f"Plain gradient descent on criterion (8) of {PAPER}.",
     )
     minimises_cost = True
     _loop = staticmethod(loop_around(_down_the_cost, _make_loop))

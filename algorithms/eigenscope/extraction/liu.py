@@ -7,9 +7,11 @@ from typing import Self
 
 from eigenscope.arrays import Floats
 from eigenscope.extraction.deflation import normalise
+from eigenscope.extraction.mathematics import MIXED, PREDICTION, WHITENED, reconstructed_from
 from eigenscope.extraction.predictor import PredictorRule, compile_rule
 from eigenscope.extraction.whitened import WhitenedRule
 from eigenscope.kernel_algebra import add_scaled, dot
+from eigenscope.mathematics import Declaration, Statement
 from eigenscope.terms import Term
 
 POWER_FORGETTING = 0.99  # the paper's β_y
@@ -39,6 +41,21 @@ class Liu(PredictorRule):
         r"\hat x = x_t - \textstyle\sum_p b_p\,x_{t-p\tau},\quad e = w^\top \hat x,\quad "
         r"w \leftarrow w - \dfrac{\mu}{\sigma_y}\Big(e\,\hat x - \dfrac{\sigma_e}{\sigma_y}\,y\,x_t\Big)"
     )
+    _declared = Declaration(
+        model=Statement(
+            r"x_t = A\,s_t,\quad y_t = w^\top x_t", f"{MIXED} The one that the predictor fits best comes out."
+        ),
+        cost=Statement(
+            r"\dfrac{E[e^2]}{E[y^2]}",
+            "The share of the output's power that the predictor misses. Each step follows one sample's "
+            "estimate of its gradient, downhill.",
+        ),
+        source=reconstructed_from(
+            "Liu, Mandic and Cichocki, “Analysis and online realization of the CCA approach for blind source "
+            "separation”, 2007"
+        ),
+        symbols={**PREDICTION, r"\sigma_e": "The running mean of e²."},
+    )
     _loop = staticmethod(compile_rule(_liu))
 
     def _terms(self, before: Self, x: Floats) -> list[Term]:
@@ -60,5 +77,17 @@ class WhitenedLiu(WhitenedRule):
     equation = (
         r"\hat z = z_t - \textstyle\sum_p b_p\,z_{t-p\tau},\quad e = w^\top \hat z,\quad "
         r"w \leftarrow w - \mu\,e\,\hat z,\quad w \leftarrow w / \lVert w \rVert"
+    )
+    _declared = Declaration(
+        model=WHITENED,
+        cost=Statement(
+            r"E[e^2],\quad \lVert w \rVert = 1",
+            "The power that the predictor misses. Each step follows one sample's estimate of its "
+            "gradient, downhill, and then restores the length of w.",
+        ),
+        source=reconstructed_from(
+            "Liu, Mandic and Cichocki, “Blind source extraction based on a linear predictor”, 2007"
+        ),
+        symbols=PREDICTION,
     )
     _loop = staticmethod(compile_rule(_whitened))

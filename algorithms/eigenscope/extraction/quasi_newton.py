@@ -15,9 +15,11 @@ from eigenscope.arrays import Floats
 from eigenscope.compiled import inlined, loop_around
 from eigenscope.extraction.base import SOLVED_COSINE, ExtractionRule, first_weights
 from eigenscope.extraction.deflation import deflate, steering_vector
+from eigenscope.extraction.mathematics import PAPER, log_cost
 from eigenscope.extraction.pencil import as_pencil
 from eigenscope.extraction.sums import add_sample
 from eigenscope.kernel_algebra import dot, note_weights, set_scaled, times, update_inverse
+from eigenscope.mathematics import Declaration
 from eigenscope.rank import Span, signal_span
 from eigenscope.terms import Term
 
@@ -27,6 +29,10 @@ SMALLEST_LAMBDA = 0.01
 NO_NOISE = np.zeros((0, 0))
 NEWTON_STEP = (
     r"\lambda = w^\top p,\quad w \leftarrow \dfrac{3\lambda\,R_0^{-1} p}{\lambda^2 + 2\,p^\top R_0^{-1} p}"
+)
+SHIFTED = (
+    r"R_\tau \leftarrow \beta R_\tau + (x_t\,x_{t-\tau}^\top + x_{t-\tau}\,x_t^\top)/2,\quad "
+    r"p = (R_\tau + R_0)\,w,\quad " + NEWTON_STEP
 )
 
 
@@ -108,6 +114,13 @@ _fixed_printed, _fixed_shifted = (loop_around(each, _make_fixed_loop) for each i
 class NewtonRule(ExtractionRule):
     """The shifted iteration on a symmetric Rτ, with room for a noise covariance C to be taken out of R0."""
 
+    _declared = Declaration(
+        symbols={
+            "p": "The filter, multiplied by the lagged covariance or its shifted form.",
+            r"\lambda": "The running estimate of the eigenvalue.",
+        }
+    )
+
     minimises_cost = True
 
     def _begin(self, channels: int) -> Floats:
@@ -173,6 +186,12 @@ class QuasiNewtonCCA(NewtonRule):
     equation = (
         r"R_\tau \leftarrow \beta R_\tau + x_t\,x_{t-\tau}^\top,\quad p = R_\tau w,\quad " + NEWTON_STEP
     )
+    _declared = Declaration(
+        cost=log_cost("The rule takes Newton's step with an approximate Hessian, so it needs no step size."),
+        source=f"{PAPER}, equation (14). Unless it runs as printed, Rτ is made symmetric and R₀ is added to "
+        "it, so that a negative autocorrelation cannot win.",
+        variants=(SHIFTED,),
+    )
 
     as_printed = param.Boolean(
         False, label="As printed",
@@ -182,12 +201,7 @@ class QuasiNewtonCCA(NewtonRule):
 
     @property
     def equation_in_use(self) -> str:
-        if self.as_printed:
-            return self.equation
-        return (
-            r"R_\tau \leftarrow \beta R_\tau + (x_t\,x_{t-\tau}^\top + x_{t-\tau}\,x_t^\top)/2,\quad "
-            r"p = (R_\tau + R_0)\,w,\quad " + NEWTON_STEP
-        )
+        return self.equation if self.as_printed else SHIFTED
 
     def iterate(self, R0: ArrayLike, Rtau: ArrayLike, start: ArrayLike, steps: int) -> Floats:
         """(steps + 1, channels): the path of w from `start` on fixed matrices."""

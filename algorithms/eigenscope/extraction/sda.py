@@ -10,8 +10,10 @@ from eigenscope.arrays import Floats
 from eigenscope.compiled import kernel
 from eigenscope.extraction.batch import MAX_ITERATIONS, TOLERANCE, BatchRule, leading_vector
 from eigenscope.extraction.deflation import normalise
+from eigenscope.extraction.mathematics import MIXED, reconstructed_from
 from eigenscope.extraction.sums import add_lag, symmetric
 from eigenscope.kernel_algebra import add_scaled, dot, times
+from eigenscope.mathematics import Declaration, Statement
 
 
 class SDA(BatchRule):
@@ -24,6 +26,27 @@ class SDA(BatchRule):
     equation = (
         r"w \leftarrow \big(\textstyle\sum_k R_{k\tau}^2\big)^{-1} \sum_k d_k R_{k\tau}\,t,\quad "
         r"d_k \propto t^\top R_{k\tau} w,\quad t \propto \sum_k d_k R_{k\tau} w"
+    )
+    _declared = Declaration(
+        model=Statement(
+            r"x_n = A\,s_n,\quad z_n = V x_n,\quad y_n = w^\top z_n,\quad R_{k\tau} = E[z_n\,z_{n-k\tau}^\top]",
+            f"{MIXED} Several lags are used at once.",
+        ),
+        cost=Statement(
+            r"\textstyle\sum_k \lVert R_{k\tau}\,w - d_k\,t \rVert^2,\quad \lVert t \rVert = \lVert d \rVert = 1",
+            "It is zero when every lagged covariance sends w in one direction, as it does for each "
+            "source. The rule lowers it in w, d and t by turns.",
+        ),
+        source=reconstructed_from(
+            "Li and Zhang, “Sequential blind extraction adopting second-order statistics”, 2007"
+        ),
+        symbols={
+            "n": "The time, in samples.",
+            "R": "The covariance of the whitened channels at one lag, made symmetric.",
+            "k": ("Counts the lags 0, τ, 2τ and so on.", "n_lags"),
+            "t": "The direction that all lags share.",
+            "d": "How far each lag sends w in that direction.",
+        },
     )
     reconstructed = True
 

@@ -14,6 +14,7 @@ from eigenscope.checks import EigenscopeWarning, check_recording
 from eigenscope.estimator import Estimator
 from eigenscope.gaps import GapFinder, Tally
 from eigenscope.hindsight import find_gaps
+from eigenscope.ica.mathematics import FAMILY
 from eigenscope.ica.ordering import canonical
 from eigenscope.ica.recorder import Recorder
 from eigenscope.ica.whitening import Whitening, select, whiten_complete
@@ -25,6 +26,8 @@ from eigenscope.terms import Term
 
 class Separator(Estimator):
     """Outputs of unit variance, and the way back from them to the channels."""
+
+    _declared = FAMILY
 
     accepts_complex = True
 

@@ -16,12 +16,14 @@ from eigenscope.ica import parameters
 from eigenscope.ica.base import Separator
 from eigenscope.ica.fixed_point import Rule, nearest_unitary, random_unitary, symmetric
 from eigenscope.ica.identifiability import GAUSSIAN_OUTPUTS, at_most_one_gaussian
+from eigenscope.ica.mathematics import CHAPTER, CONTRAST
 from eigenscope.ica.ordering import canonical, follow
 from eigenscope.ica.whitening import (
     Whitening,
     check_component_count,
     whiten_complete,
 )
+from eigenscope.mathematics import Declaration, Statement
 from eigenscope.path import Path
 from eigenscope.status import State, Status
 from eigenscope.terms import Term
@@ -36,6 +38,20 @@ class BlockICA(Separator):
     title = "Block-adaptive ICA"
     equation = (
         r"M(w) = \sum_{b=1}^{N} E_{t \in \text{block } b}\,G(|w^* z(t)|^2),\quad T\ \text{samples a block}"
+    )
+    _declared = Declaration(
+        cost=Statement(
+            CONTRAST,
+            "FastICA's contrast, on the latest blocks only. After each block, FastICA goes on from its "
+            "last answer to a peak or a trough of it.",
+        ),
+        source=f"Separation block by block, as in {CHAPTER}.",
+        symbols={
+            "M": "The contrast, summed over the window.",
+            "b": "Counts the blocks.",
+            "N": ("The number of blocks in the window.", "n_blocks"),
+            "T": ("The number of samples in a block.", "block_length"),
+        },
     )
 
     block_length = parameters.count(

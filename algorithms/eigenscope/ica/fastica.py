@@ -11,8 +11,10 @@ from eigenscope.ica import parameters
 from eigenscope.ica.base import BatchSeparator, Solution
 from eigenscope.ica.fixed_point import Rule, deflation, nearest_unitary, random_unitary, symmetric
 from eigenscope.ica.identifiability import GAUSSIAN_OUTPUTS, at_most_one_gaussian
+from eigenscope.ica.mathematics import CHAPTER, CONTRAST
 from eigenscope.ica.recorder import Recorder
 from eigenscope.ica.whitening import Whitening, select
+from eigenscope.mathematics import Declaration, Statement
 from eigenscope.terms import Term
 
 NONCIRCULAR_TERM = r" - E[g'(u)\,\bar y^2]\,E[zz^\top]\,\bar w"
@@ -26,6 +28,21 @@ class FastICA(BatchSeparator):
         r"w \leftarrow E[z\,\bar y\,g(u)] - E[g(u) + u\,g'(u)]\,w"
         + NONCIRCULAR_TERM
         + r",\quad y = w^* z,\ u = |y|^2,\ g = G'"
+    )
+    _declared = Declaration(
+        cost=Statement(
+            CONTRAST,
+            "A mixture is nearer to Gaussian than its sources, so each source lies at a peak or a trough "
+            "of this mean. The rule is an approximate Newton step towards a point where its slope is "
+            "zero.",
+        ),
+        source=f"The complex rule of {CHAPTER}. The last term, after Novey and Adali, is not printed there; "
+        "real sources need it.",
+        symbols={
+            "y": "The outputs. In the update it is the one output of w.",
+            "u": "The squared size of the output.",
+            "g": ("The derivative of G.", "contrast"),
+        },
     )
 
     contrast = parameters.contrast()

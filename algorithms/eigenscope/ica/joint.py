@@ -12,8 +12,10 @@ from eigenscope.ica.base import BatchSeparator, Solution
 from eigenscope.ica.diagonalize import clearest_matrix, least_squares, off_diagonal_share, pencil
 from eigenscope.ica.identifiability import GAUSSIAN_OUTPUTS, at_most_one_gaussian, profiles_differ
 from eigenscope.ica.jacobi import jacobi
+from eigenscope.ica.mathematics import JACOBI, PENCIL
 from eigenscope.ica.recorder import Recorder
 from eigenscope.ica.whitening import Whitening
+from eigenscope.mathematics import Declaration, Statement
 from eigenscope.status import Status
 from eigenscope.terms import Term
 
@@ -82,6 +84,22 @@ class AMUSE(Diagonalizer):
 
     title = "AMUSE"
     equation = r"Q\,w = \lambda\,\Phi\,w,\quad \Phi = E[x x^*],\ Q = E[x(t)\,x^*(t-\tau)]"
+    _declared = Declaration(
+        model=Statement(
+            r"x = A\,s,\quad y = W x",
+            "The channels mix uncorrelated sources, whose autocorrelations differ at lag τ.",
+        ),
+        cost=Statement(
+            r"\operatorname{off}(W Q\,W^*),\quad W \Phi\,W^* = I",
+            "Separated outputs are uncorrelated both now and across the lag. One generalised "
+            "eigendecomposition makes this zero, with no iteration.",
+        ),
+        source=PENCIL,
+        symbols={
+            r"\Phi": "The covariance of the channels.",
+            "Q": "Their covariance at lag τ, made symmetric.",
+        },
+    )
     family = "lags"
 
     tau = parameters.count(
@@ -97,6 +115,15 @@ class FOBI(Diagonalizer):
 
     title = "FOBI"
     equation = r"Q\,w = \lambda\,w,\quad Q = E[\,|z|^2 z z^*]"
+    _declared = Declaration(
+        cost=Statement(
+            r"\operatorname{off}(W Q\,W^*),\quad W W^* = I",
+            "Q is diagonal for independent outputs. One eigendecomposition makes this zero, and parts the"
+            " sources that differ in kurtosis.",
+        ),
+        source=PENCIL,
+        symbols={"Q": "The covariance, with each sample weighted by its squared length."},
+    )
     family = "cumulants"
 
     def _parts(self, Z: Array, usable: Mask) -> Array:
@@ -123,6 +150,15 @@ class JADE(_Sweeping):
         r"\min_{W W^* = I} \sum_{k,l} \operatorname{off}(W C_{kl} W^*),"
         r"\quad (C_{kl})_{ij} = \operatorname{cum}(z_i, \bar z_j, z_k, \bar z_l)"
     )
+    _declared = Declaration(
+        cost=Statement(
+            r"\textstyle\sum_{k,l} \operatorname{off}(W C_{kl} W^*)",
+            "Every cumulant matrix is diagonal for independent outputs. Each rotation of a pair of "
+            "outputs lowers this sum as far as that pair can.",
+        ),
+        source=JACOBI,
+        symbols={"C": "A matrix of cumulants. There is one for each pair k, l."},
+    )
     family = "cumulants"
 
     def _parts(self, Z: Array, usable: Mask) -> Array:
@@ -135,6 +171,18 @@ class SOBI(_Sweeping):
     title = "SOBI"
     equation = (
         r"\min_{W W^* = I} \sum_\tau \operatorname{off}(W R_\tau W^*),\quad R_\tau = E[z(t)\,z^*(t-\tau)]"
+    )
+    _declared = Declaration(
+        cost=Statement(
+            r"\textstyle\sum_\tau \operatorname{off}(W R_\tau W^*)",
+            "Separated outputs are uncorrelated at every lag. Each rotation of a pair of outputs lowers "
+            "this sum as far as that pair can.",
+        ),
+        source=JACOBI,
+        symbols={
+            r"R_\tau": "The covariance of the whitened signals at lag τ, made symmetric.",
+            r"\tau": ("The lag. The sum runs over multiples of the shortest.", "tau"),
+        },
     )
     family = "lags"
 
@@ -150,6 +198,26 @@ class JointDiagonalization(SOBI):
 
     title = "Joint diagonalisation"
     equation = r"Q_k \approx A\,\Lambda_k A^*,\quad \Lambda_k\ \text{diagonal}"
+    _declared = Declaration(
+        model=Statement(
+            r"z = A\,s,\quad y = W z",
+            "The whitened channels still mix the sources. Matrices that are diagonal for the sources are "
+            "all made diagonal again by one W.",
+        ),
+        cost=Statement(
+            r"\textstyle\sum_k \operatorname{off}(W Q_k W^*)",
+            "Jacobi rotations lower this sum. Parafac goes on to fit the matrices in least squares "
+            "instead, and the pencil makes one term zero and ignores the rest.",
+        ),
+        source=JACOBI,
+        symbols={
+            "A": "The mixing matrix as the whitening leaves it, which is unknown.",
+            "Q": ("A matrix that is diagonal for separated sources.", "family"),
+            "k": "Counts the matrices.",
+            r"\Lambda": "A diagonal matrix: what each source adds to that Q.",
+        },
+        variants=(*SOLVER_EQUATIONS.values(), *FAMILY_EQUATIONS.values(), FOBI.equation),
+    )
 
     family: "param.Selector[str]" = param.Selector(
         default="lags",

@@ -9,6 +9,7 @@ import param
 from numpy.typing import ArrayLike
 
 from eigenscope.arrays import Floats, Integers
+from eigenscope.minor.mathematics import FAMILY
 from eigenscope.rank import canonical_signs
 from eigenscope.streaming import StreamingEstimator
 from eigenscope.terms import Term
@@ -20,6 +21,8 @@ TIE_ERRORS = 5
 
 class MinorRule(StreamingEstimator):
     """Finds the eigenvectors of the smallest eigenvalues of a covariance R."""
+
+    _declared = FAMILY
 
     start: "param.Selector[str]" = param.Selector(
         default="orthogonal", objects={"Orthogonal": "orthogonal", "Drawn N(0, 1)": "normal"}, label="Start",

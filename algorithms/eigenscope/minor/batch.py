@@ -8,13 +8,23 @@ import param
 from eigenscope.arrays import Floats, Integers
 from eigenscope.compiled import kernel
 from eigenscope.kernel_algebra import blend_outer, note_weights
+from eigenscope.mathematics import Declaration
 from eigenscope.minor.base import MinorRule, component_count
+from eigenscope.minor.mathematics import subspace_power
 from eigenscope.terms import Term
 
 
 class BatchEigh(MinorRule):
     title = "Batch eigh"
     equation = r"R \leftarrow \beta R + x\,x^\top,\quad R = U \Lambda\, U^\top,\quad W = [\,u_1 \cdots u_r\,]"
+    _declared = Declaration(
+        cost=subspace_power("A full eigendecomposition finds that least value exactly."),
+        source="NumPy's eigh, as a yardstick for the streaming rules.",
+        symbols={
+            "u": "A column of U, counted from the smallest eigenvalue.",
+            "r": ("The number of components.", "n_components"),
+        },
+    )
 
     n_components = component_count()
     solve_every = param.Integer(

@@ -7,8 +7,10 @@ import param
 
 from eigenscope.arrays import Floats
 from eigenscope.kernel_algebra import inner_products
+from eigenscope.mathematics import Declaration
 from eigenscope.minor.base import component_count
 from eigenscope.minor.hebbian import HebbianRule, compile_rule
+from eigenscope.minor.mathematics import ONLY_CITED, subspace_power
 from eigenscope.terms import Term
 
 
@@ -36,6 +38,13 @@ class Douglas(HebbianRule):
     title = "Douglas"
     update_text = "W - eta*(R @ W @ W.T @ W @ W.T @ W - W @ W.T @ R @ W)"
     equation = r"W \leftarrow W - \eta\,[\,R\,W\,(W^\top W)^2 - W W^\top\! R\,W\,]"
+    _declared = Declaration(
+        cost=subspace_power(
+            "The rule steps down its gradient while the columns are orthonormal, and elsewhere is not its"
+            " gradient."
+        ),
+        source=ONLY_CITED,
+    )
     reconstructed = True
     subspace_only = True
 
@@ -57,6 +66,16 @@ class MDouglas(Douglas):
     title = "MDouglas"
     update_text = f"{Douglas.update_text} - alpha*eta*(R @ W - W @ diag(diag(W.T @ R @ W)))"
     equation = Douglas.equation + r" - \alpha\,\eta\,[\,R\,W - W \operatorname{diag}(W^\top\! R\,W)\,]"
+    _declared = Declaration(
+        cost=subspace_power(
+            "The rule is not its gradient: it rests where this is least, and the push picks the "
+            "eigenvectors there."
+        ),
+        source=ONLY_CITED,
+        symbols={
+            r"\alpha": ("The strength of the push that parts the columns. It must be negative.", "alpha")
+        },
+    )
     subspace_only = False
 
     alpha = param.Number(

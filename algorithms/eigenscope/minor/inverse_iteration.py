@@ -15,7 +15,9 @@ from eigenscope.kernel_algebra import (
     times,
     update_inverse,
 )
+from eigenscope.mathematics import Declaration
 from eigenscope.minor.base import MinorRule, component_count
+from eigenscope.minor.mathematics import subspace_power
 from eigenscope.terms import Term
 
 # Added to each variance, as a share of it, so that a redundancy among the channels still has an inverse.
@@ -34,6 +36,18 @@ class InverseIteration(MinorRule):
     equation = (
         r"u = Q\,x,\quad Q \leftarrow \dfrac{1}{\beta}\Big(Q - \dfrac{u\,u^\top}{\beta + x^\top u}\Big),\quad "
         r"W \leftarrow \operatorname{orth}(Q\,W)"
+    )
+    _declared = Declaration(
+        cost=subspace_power(
+            "The rule follows no gradient: multiplying by the inverse of R magnifies the minor components"
+            " most."
+        ),
+        source="The textbook orthogonal iteration, on an inverse that is kept by rank-one updates. It is not"
+        " in the papers.",
+        symbols={
+            "Q": "The inverse of the running sum of x x′, and so of R up to a factor.",
+            "u": "The new sample, multiplied by Q.",
+        },
     )
 
     n_components = component_count()

@@ -3,8 +3,10 @@
 import numpy as np
 
 from eigenscope.arrays import Floats
+from eigenscope.mathematics import Declaration
 from eigenscope.minor.base import component_count
 from eigenscope.minor.hebbian import HebbianRule, compile_rule
+from eigenscope.minor.mathematics import PAPER, quotient, subspace_power
 from eigenscope.minor.weighted_moller import MollerConstants, fixed_step
 from eigenscope.terms import Term
 
@@ -15,6 +17,10 @@ class Moller(HebbianRule):
     title = "Möller"
     update_text = "w + eta*((w @ R @ w)*w - (2*(w @ w) - 1)*R @ w)"
     equation = r"w \leftarrow w + \eta\,[\,(w^\top\! R\, w)\,w - (2\,w^\top w - 1)\,R\,w\,]"
+    _declared = Declaration(
+        cost=quotient("The rule is no gradient, but a small step lowers it while w′w is above ½."),
+        source=f"Möller's rule, as equation (3) of {PAPER}.",
+    )
 
     _letter = "w"
     _loop = compile_rule(fixed_step)
@@ -33,6 +39,13 @@ class MollerSubspace(Moller):
     title = "Möller subspace"
     update_text = "W + eta*(W @ W.T @ R @ W - R @ W @ (2*W.T @ W - I))"
     equation = r"W \leftarrow W + \eta\,[\,W W^\top\! R\, W - R\, W\,(2\,W^\top W - I)\,]"
+    _declared = Declaration(
+        cost=subspace_power(
+            "The rule steps down its gradient while the columns are orthonormal, and elsewhere is not its"
+            " gradient."
+        ),
+        source=f"Equation (4) of {PAPER}.",
+    )
     subspace_only = True
 
     n_components = component_count()

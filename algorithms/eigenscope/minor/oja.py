@@ -1,7 +1,9 @@
 """Oja's anti-Hebbian unit and its normalised form. Both are reconstructed, and may differ from print."""
 
 from eigenscope.arrays import Floats
+from eigenscope.mathematics import Declaration
 from eigenscope.minor.hebbian import HebbianRule, compile_rule
+from eigenscope.minor.mathematics import ONLY_CITED, quotient
 from eigenscope.terms import Term
 
 
@@ -21,6 +23,10 @@ class Oja(HebbianRule):
     title = "Oja"
     update_text = "w - eta*(R @ w - (w @ R @ w)*w)"
     equation = r"w \leftarrow w - \eta\,[\,R\,w - (w^\top\! R\,w)\,w\,]"
+    _declared = Declaration(
+        cost=quotient("At length 1 the rule steps down its gradient, but nothing holds that length."),
+        source=ONLY_CITED,
+    )
     reconstructed = True
 
     _letter = "w"
@@ -36,6 +42,10 @@ class OJAn(HebbianRule):
     title = "OJAn"
     update_text = "w - eta*(R @ w - (w @ R @ w)*w/(w @ w))"
     equation = r"w \leftarrow w - \eta\,[\,R\,w - (w^\top\! R\,w)\,w / w^\top w\,]"
+    _declared = Declaration(
+        cost=quotient("The step is its gradient times −η w′w / 2."),
+        source="Reconstructed: Oja's rule, normalised. It may differ from the published form.",
+    )
     reconstructed = True
 
     _letter = "w"

@@ -1,7 +1,9 @@
 """One of several rules named after Peng. It is reconstructed, and may differ from print."""
 
 from eigenscope.arrays import Floats
+from eigenscope.mathematics import Declaration
 from eigenscope.minor.hebbian import HebbianRule, compile_rule
+from eigenscope.minor.mathematics import ONLY_CITED, quotient
 from eigenscope.terms import Term
 
 
@@ -16,6 +18,10 @@ class Peng(HebbianRule):
     title = "Peng"
     update_text = "w - eta*((w @ w)*R @ w - (w @ R @ w)*w/(w @ w))"
     equation = r"w \leftarrow w - \eta\,[\,(w^\top w)\,R\,w - (w^\top\! R\,w)\,w / w^\top w\,]"
+    _declared = Declaration(
+        cost=quotient("The rule is no gradient, but a small step lowers it and draws the length to 1."),
+        source=ONLY_CITED,
+    )
     reconstructed = True
 
     _letter = "w"

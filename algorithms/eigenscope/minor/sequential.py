@@ -7,6 +7,7 @@ import numpy as np
 import param
 
 from eigenscope.arrays import Floats
+from eigenscope.mathematics import Declaration, Statement
 from eigenscope.minor.base import component_count
 from eigenscope.minor.hebbian import HebbianRule, compile_rule
 from eigenscope.terms import Term
@@ -48,6 +49,21 @@ class Sequential(HebbianRule):
     equation = (
         r"\tilde R = R + \gamma \textstyle\sum_{i<j} w_i w_i^\top / w_i^\top w_i,\quad w_j \leftarrow w_j + "
         r"\eta\,[\,(w_j^\top \tilde R\, w_j)\,w_j - (2\,w_j^\top w_j - 1)\,\tilde R\,w_j\,]"
+    )
+    _declared = Declaration(
+        cost=Statement(
+            r"\dfrac{w_j^\top \tilde R\,w_j}{w_j^\top w_j}",
+            "The variance along unit j, with a penalty on the directions already found. Möller's rule is "
+            "no gradient, but rests where this is least.",
+        ),
+        source="Reconstructed: Möller's rule on one unit at a time. It may differ from published sequential "
+        "rules.",
+        symbols={
+            "j": "The unit that is learning.",
+            "i": "Counts the units that have finished.",
+            r"\tilde R": "R, with the directions already found made large.",
+            r"\gamma": "The penalty: the trace of R, which no eigenvalue exceeds.",
+        },
     )
     reconstructed = True
 

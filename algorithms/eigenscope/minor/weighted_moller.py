@@ -10,11 +10,19 @@ import param
 from eigenscope.arrays import Floats
 from eigenscope.compiled import inlined
 from eigenscope.history import SETTLED_NORM
+from eigenscope.mathematics import Declaration
 from eigenscope.minor.compression import compress_if_wide, uncompressed
 from eigenscope.minor.guarded_step import LARGEST_MOVE, GuardConstants, GuardState, guard
 from eigenscope.minor.hebbian import HebbianRule, compile_rule, step_size
+from eigenscope.minor.mathematics import PAPER, subspace_power
 from eigenscope.minor.stability import as_weights
 from eigenscope.terms import Term
+
+GUARDED, COMPRESSED = (
+    r"W \leftarrow W + h\,[\,W W^\top\! \tilde R\, W D - \tilde R\, W\,(2\,W^\top W D - I)\,],\quad "
+    rf"\tilde R = {seen} + \sigma I,\quad h\ \text{{below the limit of the moment}}"
+    for seen in ("R", r"R\,(R + cI)^{-1}")
+)
 
 
 class MollerConstants(NamedTuple):
@@ -56,6 +64,20 @@ class WeightedMoller(HebbianRule):
     title = "Weighted Möller"
     update_text = "W + eta*(W @ W.T @ R @ W @ D - R @ W @ (2*W.T @ W @ D - I))"
     equation = r"W \leftarrow W + \eta\,[\,W W^\top\! R\, W D - R\, W\,(2\,W^\top W D - I)\,]"
+    _declared = Declaration(
+        cost=subspace_power(
+            "The rule is not its gradient: it rests where this is least, and D picks the eigenvectors there."
+        ),
+        source=f"Equation (5) of {PAPER}. The columns end in the reverse of the order in its Theorem 2. The "
+        "guarded step is this project's own.",
+        symbols={
+            "h": "The guarded step, chosen afresh at each update.",
+            r"\tilde R": "What the guarded step uses for R. It has the same eigenvectors.",
+            r"\sigma": "A small shift, so that no eigenvalue is zero.",
+            "c": ("Eigenvalues far above this level are pressed together.", "compress"),
+        },
+        variants=(GUARDED, COMPRESSED),
+    )
 
     weights: Any = param.Parameter(
         (3, 2, 1), label="Weights D", metadata={"live": True},
@@ -76,11 +98,7 @@ class WeightedMoller(HebbianRule):
     def equation_in_use(self) -> str:
         if self.eta is not None:
             return self.equation
-        seen = r"R\,(R + cI)^{-1}" if self._is_compressed() else "R"
-        return (
-            r"W \leftarrow W + h\,[\,W W^\top\! \tilde R\, W D - \tilde R\, W\,(2\,W^\top W D - I)\,],\quad "
-            rf"\tilde R = {seen} + \sigma I,\quad h\ \text{{below the limit of the moment}}"
-        )
+        return COMPRESSED if self._is_compressed() else GUARDED
 
     @property
     def size(self) -> int:

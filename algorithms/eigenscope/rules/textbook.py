@@ -7,6 +7,8 @@ import param
 
 from eigenscope.arrays import Floats
 from eigenscope.compiled import inlined
+from eigenscope.mathematics import Declaration, Statement
+from eigenscope.minor.mathematics import QUOTIENT, SUBSPACE_POWER
 from eigenscope.rules.decorator import rule
 
 # In samples: how long an ICA rule remembers whether an output is sub- or super-Gaussian.
@@ -116,6 +118,64 @@ def EASI(B: Floats, y: Floats, means: Floats, t: int, mu: float) -> tuple[Floats
     turn = (np.outer(g, yB) - np.outer(y, g @ B)) / (1 + mu * abs(y @ g))
     return B - mu * (whiten + turn), means
 
+
+_UNCHECKED = "It was written without the original at hand, and may differ from it."
+OjaPrincipal._declared = Declaration(
+    cost=Statement(
+        QUOTIENT,
+        "The variance along w, which is greatest at the first principal component. At length 1 the rule steps "
+        "up its gradient, and it holds that length by itself.",
+    ),
+    source=f"Oja's rule, with the step divided by the power. {_UNCHECKED}",
+)
+GHA._declared = Declaration(
+    cost=Statement(
+        SUBSPACE_POWER,
+        "The variance within the span of W, which is greatest on the principal subspace. The rule is not its "
+        "gradient: it rests where this is greatest, and the triangle puts the eigenvectors in order.",
+    ),
+    source=f"Sanger's generalised Hebbian algorithm, with the step divided by the power. {_UNCHECKED}",
+)
+PAST._declared = Declaration(
+    cost=Statement(
+        r"\textstyle\sum_{i \le t} \beta^{\,t-i}\,\lVert x_i - W y_i \rVert^2",
+        "The error of rebuilding each sample from its outputs. The rule keeps past outputs as they were, and "
+        "so can make this least by recursive least squares.",
+    ),
+    source=f"Yang's projection approximation subspace tracking. {_UNCHECKED}",
+    symbols={
+        "i": "Counts the samples so far.",
+        "y": "The outputs: the sample's coordinates in the subspace.",
+        "P": "The inverse of the running sum of y y′.",
+        "g": "The gain: how far this sample moves each column.",
+    },
+)
+NaturalGradient._declared = Declaration(
+    cost=Statement(
+        r"-\log |\det B| + \textstyle\sum_i E[G(y_i)],\quad G' = \varphi",
+        "The negative log-likelihood of independent outputs. Each step follows one sample's gradient times B′B, "
+        "downhill, and the divisor shortens it on outliers.",
+    ),
+    source=f"Amari's rule, with the switch of extended Infomax but 2 tanh y for its y + tanh y. {_UNCHECKED}",
+    symbols={
+        "i": "Counts the outputs.",
+        "G": "The negative logarithm of the density that is assumed for an output.",
+        r"\varphi": "The score of each output: the first form for heavy tails, the second for light ones.",
+    },
+)
+EASI._declared = Declaration(
+    cost=Statement(
+        r"\textstyle\sum_i E[G(y_i)],\quad G' = g,\quad E[y\,y^\top] = I",
+        "The rule is the gradient of no single cost. Its first term draws the outputs towards being white, and "
+        "its second turns them so that this sum falls.",
+    ),
+    source=f"Cardoso and Laheld's rule, with a sign for each output's shape. {_UNCHECKED}",
+    symbols={
+        "i": "Counts the outputs.",
+        "G": "The contrast function.",
+        "g": "The score of each output: plus for heavy tails, minus for light ones.",
+    },
+)
 
 PRINCIPAL_METHODS: dict[str, type[Any]] = {"oja-principal": OjaPrincipal, "gha": GHA, "past": PAST}
 ONLINE_ICA_METHODS: dict[str, type[Any]] = {"natural-gradient": NaturalGradient, "easi": EASI}

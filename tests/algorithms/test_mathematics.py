@@ -1,0 +1,256 @@
+"""Each method's declaration against its formulas, and each cost against the code."""
+
+import itertools
+import unicodedata
+from xml.etree import ElementTree
+
+import numpy as np
+import param
+import pytest
+import scipy.linalg
+import ziamath
+from latex2mathml.converter import convert
+
+import eigenscope as es
+from eigenscope import extraction, ica, minor, rules
+from eigenscope.ecg.mathematics import FETAL_ECG
+from eigenscope.minor.mathematics import QUOTIENT, SUBSPACE_POWER
+from eigenscope_data.scenes.autoregressive import ar_mixture
+
+BUILT_IN = [
+    *minor.METHODS.values(),
+    *extraction.METHODS.values(),
+    *ica.METHODS.values(),
+    es.PeriodicComponents,
+]
+BUILT_IN += [*rules.PRINCIPAL_METHODS.values(), *rules.ONLINE_ICA_METHODS.values()]
+TYPED = [rules.as_typed(kind) for kind in BUILT_IN if kind.update_text]
+TYPED += [
+    es.typed_rule("ica", "g2 = tanh(y)*y; B + rate/t*(I - outer(g2, y)) @ B"),
+    es.typed_rule("extraction", "w + A*(w @ x_lag)*x/power"),
+]
+SCHOOL = {"log", "tanh", "det", "min", "max"}
+pytestmark = pytest.mark.filterwarnings("ignore::eigenscope.EigenscopeWarning")
+
+
+def read(latex, explained=None):
+    """The names in a formula, by way of MathML. A subscript belongs to a name only if that one is explained."""
+
+    def names(node):
+        tag, text = node.tag.split("}")[1], node.text or ""
+        if tag == "mtext":
+            return []
+        if tag == "mrow" and len(node) > 1 and all(part.get("mathvariant") == "normal" for part in node):
+            return ["".join(node.itertext())]
+        if tag == "mover" and node[1].text in "^~":
+            return [names(node[0])[0] + node[1].text]
+        if tag in ("msub", "msubsup") and len(base := names(node[0])) == 1:
+            whole = f"{base[0]}_{''.join(node[1].itertext())}"
+            if explained is None or whole in explained:
+                return [whole, *(name for part in node[2:] for name in names(part))]
+        is_name = text and (text in "⊤*∗′¯⊙∘" or unicodedata.category(text[0])[0] == "L")
+        return [text] * bool(is_name) + [name for part in node for name in names(part)]
+
+    return set(names(ElementTree.fromstring(convert(latex)))) - SCHOOL
+
+
+def equations(kind):
+    """Every form that the switches give, and that of a fit to a wide spectrum."""
+    choices = {
+        name: [False, True] if isinstance(declared, param.Boolean) else declared.objects
+        for name, declared in kind.param.objects(False).items()
+        if isinstance(declared, param.Boolean | param.Selector)
+    }
+    models = [
+        kind(**dict(zip(choices, values, strict=True))) for values in itertools.product(*choices.values())
+    ]
+    if kind is es.WeightedMoller:
+        models.append(kind().fit_covariance(np.diag(np.geomspace(1e-9, 1, 8)), 200))
+    return {kind.equation} | {model.equation_in_use for model in models}
+
+
+def check_symbols(declared, updates):
+    listed = [name for symbol in declared.symbols for name in read(symbol.latex)]
+    assert len(listed) == len(set(listed)) == len(declared.symbols)
+    formulas = [statement.latex for statement in (declared.model, declared.cost) if statement] + list(updates)
+    assert set().union(*(read(formula, listed) for formula in formulas)) == set(listed)
+    return {*formulas, *(symbol.latex for symbol in declared.symbols)}
+
+
+def test_every_symbol_is_explained_none_is_spare_and_all_typeset():
+    formulas = check_symbols(FETAL_ECG, [])
+    for kind in BUILT_IN + TYPED:
+        declared, updates = kind.mathematics(), equations(kind)
+        formulas |= check_symbols(declared, updates)
+        for update in updates:
+            check_symbols(declared.beside(update), [update])
+    for formula in formulas:
+        drawn = ziamath.Latex(formula.replace(r"\!", ""))
+        assert drawn.getsize()[0] > 0
+        assert "\\" not in "".join(ElementTree.fromstring(convert(formula)).itertext()), formula
+
+
+@pytest.mark.parametrize("kind", BUILT_IN)
+def test_a_built_in_method_declares_everything(kind):
+    declared = kind.mathematics()
+    for words in (declared.model.words, declared.cost.words, declared.source):
+        assert words.endswith(".")
+    assert declared.source.startswith("Reconstructed") == kind.reconstructed
+    linked = {symbol.latex: symbol.parameter for symbol in declared.symbols}
+    assert set(linked.values()) <= {None, *kind.param}
+    for name in ("eta", "mu", "beta", "tau", "alpha"):
+        assert linked.get(f"\\{name}", name) == name
+
+
+def test_a_users_rule_gets_its_family_and_its_own_names_and_nothing_invented(monkeypatch):
+    monkeypatch.setitem(rules.USER_RULES, "principal", {})
+
+    @es.rule("principal", rate=(0.1, 0.01, 1), state={"speed": 0.0})
+    def heavy_ball(w, R, speed, rate):
+        """Oja with momentum."""
+        return w + rate * R @ w, speed
+
+    declared = heavy_ball.mathematics()
+    assert (declared.cost, declared.source, declared.summary) == (None, "", "Oja with momentum.")
+    assert declared.model == es.GHA.mathematics().model != es.WeightedMoller.mathematics().model
+    assert {s.latex: s.parameter for s in declared.symbols}[r"\mathrm{rate}"] == "rate"
+    assert len(declared.beside(heavy_ball.equation).symbols) == len(declared.beside().symbols) + 4
+
+
+def test_a_changed_equation_inherits_no_cost_or_source():
+    class Changed(minor.Moller):
+        equation = r"w \leftarrow w - \eta R w"
+
+    for kind in (Changed, *TYPED):
+        assert (kind.mathematics().cost, kind.mathematics().source) == (None, "")
+
+
+def test_a_parameter_named_as_a_letter_of_the_model_has_both_meanings():
+    (both,) = (symbol for symbol in TYPED[-1].mathematics().symbols if symbol.latex == "A")
+    assert both.parameter == "A"
+    assert "mixing" in both.words
+    assert "own parameter" in both.words
+
+
+def gradient(cost, at):
+    steps = 1e-6 * np.eye(at.size).reshape(-1, *at.shape)
+    return np.reshape([(cost(at + step) - cost(at - step)) / 2e-6 for step in steps], at.shape)
+
+
+RNG = np.random.default_rng(0)
+BASIS = np.linalg.qr(RNG.standard_normal((5, 5))).Q
+R = BASIS @ np.diag([0.4, 0.8, 1.3, 2, 3]) @ BASIS.T
+EIGEN_RULES = [kind for kind in BUILT_IN if issubclass(kind, minor.MinorRule) and kind is not es.PAST]
+
+
+def variance(rows):
+    return np.trace(np.linalg.solve(rows @ rows.T, rows @ R @ rows.T))
+
+
+def step_of(kind, rows):
+    return (kind(eta=1e-3, initial=rows).fit_covariance(R, 1).weights_ - rows) / 1e-3
+
+
+@pytest.mark.parametrize("kind", [kind for kind in EIGEN_RULES if kind is not minor.Oja])
+def test_an_eigenvector_rule_rests_at_the_extreme_of_its_cost(kind):
+    assert kind is minor.Sequential or kind.mathematics().cost.latex in (QUOTIENT, SUBSPACE_POWER)
+    rows = kind().fit_covariance(R, 6000).weights_
+    values = np.linalg.eigvalsh(R)[:: -1 if "greatest" in kind.mathematics().cost.words else 1]
+    assert variance(rows) == pytest.approx(values[: len(rows)].sum(), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("kind", "factor"),
+    [
+        (minor.Oja, -0.5),
+        (minor.MollerSubspace, -0.5),
+        (minor.Douglas, -0.5),
+        (es.OjaPrincipal, 0.5 / R.trace()),
+    ],
+)
+def test_on_orthonormal_weights_the_step_is_the_gradient(kind, factor):
+    rows = scipy.linalg.orth(R[:, : kind().size]).T
+    np.testing.assert_allclose(step_of(kind, rows), factor * gradient(variance, rows), atol=1e-7)
+    assert not np.allclose(step_of(kind, 2 * rows), factor * gradient(variance, 2 * rows), atol=1e-3)
+
+
+def test_the_single_units_at_other_lengths():
+    for length in (0.6, 0.8, 1.5):
+        w = length * np.full((1, 5), 5**-0.5)
+        slope = gradient(variance, w)
+        np.testing.assert_allclose(step_of(minor.OJAn, w), -(length**2) / 2 * slope, atol=1e-7)
+        assert np.vdot(step_of(minor.Peng, w), slope) < 0
+        assert (np.vdot(step_of(minor.Moller, w), slope) < 0) == (length**2 > 0.5)
+
+
+def test_the_plain_gradients_of_extraction():
+    lagged, w = R @ R / 4, np.arange(1.0, 6) / 5
+    for kind, cost in (
+        (extraction.CostGradient, lambda w: w @ R @ w - np.log(w @ lagged @ w)),
+        (extraction.QuotientGradient, lambda w: -(w @ lagged @ w) / (w @ R @ w)),
+    ):
+        before, after = kind(eta=0.01).iterate(R, lagged, w, 1)
+        np.testing.assert_allclose(after - before, -0.01 * gradient(cost, w), atol=1e-8)
+
+
+@pytest.mark.parametrize("kind", [es.QuasiNewtonCCA, extraction.BatchCCA, extraction.Barros])
+def test_the_rules_without_a_step_end_at_the_least_cost(kind):
+    model = kind().fit(ar_mixture(snr=30, samples=5000, seed=1).samples)
+    R0, lagged, w = model.covariance_, model.lagged_covariance_, model.weights_[0]
+    largest = scipy.linalg.eigh(lagged, R0, eigvals_only=True)[-1]
+    assert w @ R0 @ w - np.log(w @ lagged @ w) == pytest.approx(1 - np.log(largest), abs=2e-3)
+
+
+def test_the_predictor_rules_follow_one_samples_gradient():
+    w, b, x, past = BASIS[0], np.array([0.7, -0.2]), BASIS[1] + BASIS[0], R[:2]
+
+    def error(w, b):
+        return (w @ (x - b @ past)) ** 2
+
+    def moved(update, state):
+        weights, taps = w.copy(), b.copy()
+        update(weights, taps, x, past, x - b @ past, 0.01, np.array(state))
+        return weights, taps
+
+    share = gradient(lambda w: error(w, b) / (w @ x) ** 2, w)
+    np.testing.assert_allclose(moved(extraction.liu._liu, [0.0, 0.0])[0], w - 0.005 * share, atol=1e-8)
+    lower = w - 0.005 * gradient(lambda w: error(w, b), w)
+    for update in (extraction.liu._whitened, extraction.cichocki._rule):
+        np.testing.assert_allclose(moved(update, [1.0, 1.0])[0], lower / np.linalg.norm(lower), atol=1e-8)
+    taps = moved(extraction.cichocki._rule, [1.0, 1.0])[1]
+    np.testing.assert_allclose(taps, b - 0.005 * gradient(lambda b: error(w, b), b), atol=1e-8)
+
+
+def test_the_online_ica_rules_follow_their_costs():
+    B, x, heavy_tails = R + BASIS, BASIS[2], np.outer([9.0, 9.0, 0.0], np.ones(5))
+
+    def contrast(B):
+        return 2 * np.log(np.cosh(B @ x)).sum()
+
+    def step(kind):
+        return (kind.function(B, B @ x, heavy_tails.copy(), 1000, 1e-7)[0] - B) / 1e-7
+
+    natural = gradient(lambda B: contrast(B) - np.linalg.slogdet(B)[1], B) @ B.T @ B
+    np.testing.assert_allclose(step(es.NaturalGradient), -natural, atol=1e-3)
+    relative, y = gradient(contrast, B) @ B.T, B @ x
+    turn = relative - relative.T
+    np.testing.assert_allclose(step(es.EASI), -(np.outer(y, y) - np.eye(5) + turn) @ B, atol=1e-3)
+
+
+def test_past_solves_its_least_squares():
+    X, beta = np.random.default_rng(1).standard_normal((300, 5)) @ R, 0.9
+    W, P, outputs = BASIS[:, :2], np.eye(2), []
+    for t, x in enumerate(X, 1):
+        outputs.append(W.T @ x)
+        W, P = es.PAST.function(W, x, P, t, 1.0, beta)
+    weights = np.sqrt(beta ** np.arange(len(X))[::-1, None])
+    np.testing.assert_allclose(W.T, np.linalg.lstsq(weights * outputs, weights * X)[0], atol=1e-8)
+
+
+def test_fastica_ends_where_its_contrast_is_level():
+    X = np.random.default_rng(2).laplace(size=(4000, 5)) @ R
+    Y = es.FastICA(contrast="log", algorithm="deflation", tol=1e-6).fit_transform(X)
+    slopes = [
+        np.abs(gradient(lambda w: np.log(0.1 + (Y @ w) ** 2 / (w @ w)).mean(), w)).max() for w in np.eye(5)
+    ]
+    assert min(slopes) < 1e-4  # the first found; the later ones are also held orthogonal to it
