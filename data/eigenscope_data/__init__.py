@@ -1,5 +1,6 @@
-"""Scenes with known truth, file readers and writers, and public recordings."""
+"""Scenes with known truth, file readers and writers, public recordings, and live sources."""
 
+from eigenscope_data import live
 from eigenscope_data.readers.in_memory import as_recording
 from eigenscope_data.readers.opening import read
 from eigenscope_data.readers.parts import belong_together, pick_file
@@ -17,6 +18,7 @@ __all__ = [
     "TooManyChannels",
     "as_recording",
     "belong_together",
+    "live",
     "parse_rate",
     "pick_file",
     "read",

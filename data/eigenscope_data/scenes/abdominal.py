@@ -100,7 +100,7 @@ def simulate(
     placing, mother_rng, fetus_rng, twin_rng, noise_rng, trouble_rng = np.random.default_rng(seed).spawn(6)
     abdominal = leads - 3 if leads >= 6 else leads
     times = np.arange(round(seconds * rate)) / rate
-    body = _Body(scenario, times, seconds, _electrodes(abdominal, leads - abdominal, placing), abdominal)
+    body = _Body(scenario, times, seconds, place_electrodes(abdominal, leads - abdominal, placing), abdominal)
 
     maternal, maternal_beats = body.ecg(MOTHER, MATERNAL_HEART, maternal_rate, 1.0, mother_rng)
     fetal, fetal_beats, twin_beats = np.zeros_like(maternal), np.empty(0), np.empty(0)
@@ -204,13 +204,17 @@ class _Body:
         return normal + dipole(heart, ECTOPIC_BEAT, self.times, beats[ectopic], per_minute), beats
 
     def _lead_field(self, position: Floats) -> Floats:
-        """(3, leads): a dipole d gives d·r/|r|³ at an electrode r away, less that at the reference."""
-        reach = self.electrodes - position
-        field = reach / np.linalg.norm(reach, axis=1, keepdims=True) ** 3
-        return (field[:-1] - field[-1]).T
+        return lead_field(self.electrodes, position)
 
 
-def _electrodes(abdominal: int, thoracic: int, rng: np.random.Generator) -> Floats:
+def lead_field(electrodes: Floats, position: Floats) -> Floats:
+    """(3, leads): a dipole d gives d·r/|r|³ at an electrode r away, less that at the reference."""
+    reach = electrodes - position
+    field = reach / np.linalg.norm(reach, axis=1, keepdims=True) ** 3
+    return (field[:-1] - field[-1]).T
+
+
+def place_electrodes(abdominal: int, thoracic: int, rng: np.random.Generator) -> Floats:
     """A sunflower spiral about the navel, which covers the abdomen evenly at any count; then the chest."""
     order = np.arange(abdominal)
     spread = np.sqrt((order + 1) / abdominal)
@@ -220,13 +224,19 @@ def _electrodes(abdominal: int, thoracic: int, rng: np.random.Generator) -> Floa
     return places + 0.006 * rng.standard_normal(places.shape)
 
 
-def _disturbance(times: Floats, leads: int, snr: float, rng: np.random.Generator) -> Floats:
-    """Baseline wander, which the leads share in part, and each lead's own noise."""
+def wander(times: Floats, leads: int, rng: np.random.Generator) -> Floats:
+    """(samples, leads): a drifting baseline that the leads share in part, against the mother's ECG."""
     frequencies = np.array([0.06, 0.13, 0.26, 0.41]) * rng.uniform(0.8, 1.2, 4)
     drifts = np.sin(2 * np.pi * (times[:, None] * frequencies + rng.random(4)))
     weights = rng.standard_normal((MAX_LEADS, 4))[:leads] * [0.4, 0.3, 0.3, 0.1]
+    return drifts @ weights.T
+
+
+def _disturbance(times: Floats, leads: int, snr: float, rng: np.random.Generator) -> Floats:
+    """Baseline wander, and each lead's own noise."""
+    baseline = wander(times, leads, rng)
     noise = np.column_stack([lead.standard_normal(len(times)) for lead in rng.spawn(leads)])
-    return MATERNAL_MICROVOLTS * (drifts @ weights.T + 10 ** (-snr / 20) * noise)
+    return MATERNAL_MICROVOLTS * (baseline + 10 ** (-snr / 20) * noise)
 
 
 def _require(name: str, value: float, low: float, high: float) -> None:

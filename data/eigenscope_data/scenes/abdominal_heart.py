@@ -30,6 +30,8 @@ ECTOPIC_BEAT = np.array(
 QRS_REACH = 0.1  # waves further than this from the R peak move with the heart rate
 MARGIN = 3.0  # seconds of beats beyond each end, so that the recording starts in mid-rhythm
 CLOCK_STEP = 0.05
+SWING_HERTZ = np.array([0.25, 0.1, 0.035])  # of the heart rate: breathing and two slower rhythms
+SWING_SIZES = np.array([0.9, 0.85, 0.7])
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,8 @@ def clock(seconds: float) -> Floats:
 
 def beat_times(heart: Heart, times: Floats, per_minute: Floats | float, rng: np.random.Generator) -> Floats:
     """Beats of a heart whose rate swings about `per_minute` with breathing and two slower rhythms."""
-    frequencies = np.array([0.25, 0.1, 0.035]) * rng.uniform(0.85, 1.15, 3)
-    swings = np.sin(2 * np.pi * (times[:, None] * frequencies + rng.random(3))) @ [0.9, 0.85, 0.7]
+    frequencies = SWING_HERTZ * rng.uniform(0.85, 1.15, 3)
+    swings = np.sin(2 * np.pi * (times[:, None] * frequencies + rng.random(3))) @ SWING_SIZES
     cycles = rng.random() + np.cumsum(per_minute * (1 + heart.variability * swings)) * CLOCK_STEP / 60
     return np.interp(np.arange(np.ceil(cycles[0]), cycles[-1]), cycles, times)
 
