@@ -2,6 +2,7 @@
 
 liblsl reads its configuration once, on first use, so call `confine()` before anything touches it. A server
 in a subprocess inherits it through the environment, and then finds this process's outlets and no others.
+liblsl has no setting for the address that its data ports bind to, so an outlet listens on every interface.
 """
 
 import atexit
