@@ -2,20 +2,31 @@
 
 For each problem the target is the worst of the contenders' errors at their tightest tolerance, plus a margin.
 Every contender, ours included, is then timed at the loosest tolerance that reaches the target.
+Real recordings, from EIGENSCOPE_DATA and the user-files beside it, have no truth: there defaults meet defaults.
 """
 
+import os
 import time
 import warnings
+from pathlib import Path
 
 import numpy as np
 import tensorly
 from picard import picard
 from pyriemann.geometry.ajd import rjd
+from scipy.stats import differential_entropy
 from sklearn.decomposition import FastICA as SklearnFastICA
 from tensorly.decomposition import parafac as tensorly_parafac
 from threadpoolctl import threadpool_limits
 
 from eigenscope import ica
+from eigenscope_data import read
+
+RECORDINGS = (
+    "../user-files/mne_test.edf", "../user-files/mne_test.bdf", "eeg/EEGdata2.mat",
+    "../user-files/OpenBCI_GUI-v6-blinks-jawClench-alpha.txt", "daisy/foetal_ecg.dat", "adfecgdb/r04.edf",
+    "challenge-2013/a07.hea", "tokarev/signal_18.mat", "nifea/ARR_07.hea", "nifecgdb/ecgca900.edf",
+)  # fmt: skip
 
 
 def cpu_seconds(runs):
@@ -69,6 +80,38 @@ def race_fastica(kind, channels, samples):
     race(label, contenders, lambda B: ica.amari_index(B, mixing), (0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4), 1.05)
 
 
+def information_removed(X, unmixing):
+    """In bits a sample: the mutual information among the whitened signals, less that among the outputs.
+
+    The channels' own cannot be estimated so, since rounding gives them many equal values.
+    """
+    before, after = (
+        differential_entropy(X @ B.T, axis=0).sum() - np.linalg.slogdet(B)[1]
+        for B in (ica.whiten(X).matrix, unmixing)
+    )
+    return (before - after) / np.log(2)
+
+
+def race_on_recording(path):
+    """At most 32 channels and 60,000 samples. The ratio and the iterations are medians over ten starts."""
+    recording = read(path)
+    X = recording.samples[
+        :60_000, [recording.channels.index(name) for name in recording.default_channels[:32]]
+    ]
+    X = np.ascontiguousarray(X[np.isfinite(X).all(axis=1)], dtype=float)
+    rows = []
+    for seed in range(10):
+        ours, peer = ica.FastICA(seed=seed), SklearnFastICA(random_state=seed)
+        seconds = cpu_seconds({model: lambda model=model: model.fit(X) for model in (ours, peer)})
+        removed = [information_removed(X, model.components_) for model in (ours, peer)]
+        rows.append([seconds[peer] / seconds[ours], ours.status_.step, peer.n_iter_, *removed])
+    (ratio, steps, peer_steps), (bits, peer_bits) = np.median(rows, axis=0)[:3], np.mean(rows, axis=0)[3:]
+    print(
+        f"  {path.name[:16]:16} {X.shape[1]:2} x {len(X):6,} {ratio:6.1f} x, least {min(rows)[0]:.1f}   "
+        f"{steps:.0f} iterations against {peer_steps:.0f}; removes {bits:.3f} bits against {peer_bits:.3f}"
+    )
+
+
 def race_jacobi(count, size):
     generator = np.random.default_rng([count, size])
     basis = np.linalg.qr(generator.standard_normal((size, size))).Q
@@ -105,6 +148,14 @@ def main():
         for channels, samples in ((4, 5000), (5, 7000), (7, 3000), (8, 20_000), (13, 31_000), (32, 100_000)):
             for kind in ("uniform", "laplace"):
                 race_fastica(kind, channels, samples)
+        print(
+            "FastICA() against scikit-learn's defaults on recordings (goal 2 x, removing as much information)."
+        )
+        for name in RECORDINGS:
+            if (path := Path(os.environ.get("EIGENSCOPE_DATA", "."), name)).exists():
+                race_on_recording(path)
+            else:
+                print(f"  No {name}: point EIGENSCOPE_DATA at the folder of recordings.")
         print("Jacobi against pyriemann's rjd (goal 5 x). Error: off-diagonal share, margin 0.1 %.")
         for count, size in ((10, 4), (20, 8), (50, 16), (100, 32)):
             race_jacobi(count, size)

@@ -9,7 +9,7 @@ from eigenscope.arrays import Array, Mask
 from eigenscope.checks import as_samples
 from eigenscope.ica import parameters
 from eigenscope.ica.base import BatchSeparator, Solution
-from eigenscope.ica.fixed_point import Rule, deflation, nearest_unitary, random_unitary, symmetric
+from eigenscope.ica.fixed_point import PATIENCE, Rule, deflation, nearest_unitary, random_unitary, symmetric
 from eigenscope.ica.identifiability import GAUSSIAN_OUTPUTS, at_most_one_gaussian
 from eigenscope.ica.mathematics import CHAPTER, CONTRAST
 from eigenscope.ica.recorder import Recorder
@@ -17,6 +17,7 @@ from eigenscope.ica.whitening import Whitening, select
 from eigenscope.mathematics import Declaration, Statement
 from eigenscope.terms import Term
 
+USUAL_TOLERANCE = 1e-3
 NONCIRCULAR_TERM = r" - E[g'(u)\,\bar y^2]\,E[zz^\top]\,\bar w"
 
 
@@ -61,7 +62,14 @@ class FastICA(BatchSeparator):
         metadata={"live": False},
     )
     max_iter = parameters.max_iter(500, "The most iterations to take; by deflation, for each output.")
-    tol = parameters.tol(1e-3)
+    tol = parameters.tol(USUAL_TOLERANCE)
+    stop_early = param.Boolean(
+        True,
+        label="Stop at the sampling error",
+        doc=f"After {PATIENCE} iterations, also stop once a step is smaller than the sampling error. Nearly "
+        "Gaussian outputs count for little in this, and may still be turning.",
+        metadata={"live": False},
+    )
     seed = parameters.seed()
     start: Any = param.Parameter(
         None,
@@ -76,7 +84,13 @@ class FastICA(BatchSeparator):
         return self.equation.replace(NONCIRCULAR_TERM, "") if self.as_printed else self.equation
 
     def unused_parameters(self) -> dict[str, str]:
-        return {} if self.start is None else {"seed": "The start is given."}
+        unused = {} if self.start is None else {"seed": "The start is given."}
+        # Only "auto" weighs the outputs on one scale. Under kurtosis, one spiky output would speak for all.
+        if (self.contrast, self.algorithm, self.as_printed) != ("auto", "symmetric", False):
+            unused["stop_early"] = "Only for the full symmetric rule with the contrast auto."
+        elif self.tol < USUAL_TOLERANCE:
+            unused["stop_early"] = f"A tolerance under {USUAL_TOLERANCE:g} is met in full."
+        return unused
 
     def explain_step(self, step: int, output: int = 0) -> list[Term]:
         """For one output, on the whitened signals. By deflation it is the output that the step moves."""
@@ -105,9 +119,12 @@ class FastICA(BatchSeparator):
         blocks = whitening.blocks(select(samples, usable))
         start = self._start(len(whitening.matrix), np.iscomplexobj(samples))
         recorder(start)
-        scheme = symmetric if self.algorithm == "symmetric" else deflation
         rule = Rule(blocks, self.contrast, self.as_printed, self.record)
-        W, status = scheme(rule, start, self.max_iter, self.tol, recorder)
+        if self.algorithm == "symmetric":
+            stop_early = self.stop_early and "stop_early" not in self.unused_parameters()
+            W, status = symmetric(rule, start, self.max_iter, self.tol, recorder, stop_early)
+        else:
+            W, status = deflation(rule, start, self.max_iter, self.tol, recorder)
         self._updates = rule.updates
         return Solution(W, status, None if at_most_one_gaussian(W, blocks) else GAUSSIAN_OUTPUTS)
 

@@ -19,6 +19,8 @@ NEARLY_SETTLED = 0.1
 CHOOSING_STEPS = 40
 CHOOSING_SAMPLES = 2048
 MIN_STEP_SIZE = 1 / 16
+# Before this, a short step may be the slow way off a saddle, with much still to gain.
+PATIENCE = 50
 
 
 @dataclass(eq=False)
@@ -70,9 +72,11 @@ class Rule:
         return best_contrasts(W.astype(Z.dtype).dot(Z), self.is_complex)
 
 
-def symmetric(rule: Rule, W: Array, max_iter: int, tol: float, watch: Watcher) -> tuple[Array, Status]:
+def symmetric(
+    rule: Rule, W: Array, max_iter: int, tol: float, watch: Watcher, stop_early: bool = False
+) -> tuple[Array, Status]:
     """Update all rows at once, then take the nearest unitary matrix."""
-    return _iterate(rule, W, nearest_unitary, max_iter, tol, watch)
+    return _iterate(rule, W, nearest_unitary, max_iter, tol, watch, stop_early)
 
 
 def deflation(rule: Rule, W: Array, max_iter: int, tol: float, watch: Watcher) -> tuple[Array, Status]:
@@ -108,18 +112,21 @@ def random_unitary(size: int, is_complex: bool, seed: int | None) -> Array:
 
 
 def _iterate(
-    rule: Rule, W: Array, constrain: Callable[[Array], Array], max_iter: int, tol: float, watch: Watcher
-) -> tuple[Array, Status]:
+    rule: Rule, W: Array, constrain: Callable[[Array], Array], max_iter: int, tol: float, watch: Watcher,
+    stop_early: bool = False,
+) -> tuple[Array, Status]:  # fmt: skip
     kinds = np.full(len(W), SOFT_SQRT if rule.kind == AUTO else rule.kind)
     weights, chosen_at = np.ones(len(W)), None
     before, step_size, bouncing = W, 1.0, False
     for step in range(1, max_iter + 1):
-        new = constrain(rule(W, kinds, weights))
+        pulls = rule(W, kinds, weights)
+        new = constrain(pulls)
         change = _align(new, W)
         # Where the model fits badly the full step jumps to and fro, and a shorter one settles.
         bouncing = step > 8 and _align(new.copy(), before) < 0.7 * change
         if bouncing and not rule.as_printed:
             step_size = max(step_size / 2, MIN_STEP_SIZE)
+        is_spent = stop_early and step > PATIENCE and not bouncing and _turn(pulls, W, new) < rule.count**-0.5
         before, W = W, new if step_size == 1 else constrain(W + step_size * (new - W))
         if rule.record:
             rule.updates[-1].share, rule.updates[-1].following = step_size, W
@@ -129,9 +136,18 @@ def _iterate(
         )
         if may_choose and (chosen_at is None or _align(W.copy(), chosen_at) > NEARLY_SETTLED):
             (kinds, weights), chosen_at = rule.choose(W), W
-        elif change < tol:
+        elif change < tol or is_spent:
             return W, Status(State.CONVERGED, step)
     return W, Status(State.OSCILLATING if bouncing else State.MOVING, max_iter)
+
+
+def _turn(pulls: Array, W: Array, new: Array) -> float:
+    """The root mean square angle of a step, with each row weighted by how far it is from Gaussian.
+
+    On real recordings the nearly Gaussian rows drift for hundreds of steps, and gain next to nothing.
+    """
+    now, then = (np.abs(np.sum(pulls * rows.conj(), axis=1)).sum() for rows in (W, new))
+    return float(np.sqrt(2 * max(1 - now / then, 0))) if then else 0.0
 
 
 @kernel

@@ -8,6 +8,7 @@ from eigenscope_data import Recording
 VALUES_THEN: dict[str, dict[str, bool | float]] = {
     "ecg": {"cancel_first": False, "power_forgetting": 1.0},
     "extraction": {"power_forgetting": 1.0},
+    "ica": {"stop_early": False},
     "minor": {"compress": False},
 }
 OPENBCI_EXTRA = re.compile(r"(Accel|Digital|Analog) Channel \d.*|Other( \(\d+\))?")

@@ -3,10 +3,11 @@ import pytest
 from numpy.testing import assert_allclose
 from picard import picard
 from scipy.io import loadmat
-from scipy.stats import kurtosis
+from scipy.stats import differential_entropy, kurtosis
 from sklearn.decomposition import FastICA as SklearnFastICA
 
 from eigenscope import ica
+from eigenscope_data import read
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigenscope.EigenscopeWarning")
 
@@ -142,3 +143,35 @@ def test_outputs_can_be_laid_beside_their_sources(mixture):
     X, A = mixture("QPSK")
     B = ica.FastICA().fit(X).components_
     assert_allclose(ica.match_sources(B, A) @ B @ A * np.sqrt(2), np.eye(4), atol=0.06)
+
+
+@pytest.fixture
+def eeg(user_files):
+    return read(user_files / "mne_test.edf").samples[:, :32]
+
+
+def test_on_real_eeg_it_stops_early_and_removes_as_much_information_as_scikit_learn(eeg):
+    """Both have white outputs, so the lower sum of entropies has the lower mutual information."""
+    entropies = []
+    for seed in range(3):
+        ours, peer = ica.FastICA(seed=seed), SklearnFastICA(random_state=seed, max_iter=1000)
+        entropies.append(
+            [differential_entropy(model.fit_transform(eeg), axis=0).sum() for model in (ours, peer)]
+        )
+        assert ours.status_.state == "converged"
+        assert ours.status_.step < 80
+    assert np.less(*np.mean(entropies, axis=0))
+
+
+def test_stopping_early_only_cuts_the_path_short(eeg):
+    early, full = (ica.FastICA(stop_early=each, record=True).fit(eeg) for each in (True, False))
+    assert full.status_.step > 2 * early.status_.step > 100
+    same_step = full.path_.weights[early.status_.step]
+    assert ica.amari_index(early.components_, np.linalg.inv(same_step)) < 1e-6
+
+
+@pytest.mark.parametrize("settings", [{"tol": 1e-4}, {"contrast": "log"}, {"max_iter": 50}])
+def test_a_tight_tolerance_a_named_contrast_and_a_short_run_never_stop_early(eeg, settings):
+    early, full = (ica.FastICA(stop_early=each, **settings).fit(eeg) for each in (True, False))
+    assert early.status_ == full.status_
+    np.testing.assert_array_equal(early.components_, full.components_)
