@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage, special
 
 from eigenscope.arrays import Floats
-from eigenscope.ecg.signals import MIN_BEATS
+from eigenscope.ecg.signals import MIN_BEATS, median
 
 # A tracker finds peaks in pure noise too. Whatever the noise, their median clarity is about the first
 # figure, and stays under it plus the second over the root of their number.
@@ -22,7 +22,7 @@ def above_chance(clarity: Floats) -> bool:
     best_stretch = np.median(np.lib.stride_tricks.sliding_window_view(clarity, length), axis=1).max()
     # The best of many stretches must clear a higher bar.
     excess = max(
-        (np.median(clarity) - CHANCE) * len(clarity) ** 0.5, (best_stretch - CHANCE) * length**0.5 / 1.5
+        (median(clarity) - CHANCE) * len(clarity) ** 0.5, (best_stretch - CHANCE) * length**0.5 / 1.5
     )
     return bool(excess > CHANCE_SPREAD)
 

@@ -12,7 +12,9 @@ from eigenscope.ecg.signals import (
     FETAL_BAND,
     MIN_BEATS,
     band_pass,
+    median,
     nearest,
+    row_power,
     smooth,
     span,
     typical,
@@ -33,7 +35,7 @@ def trust_about(maternal_beats: Floats, signals: Floats, valid: Mask) -> Floats:
     """(samples,): lower over the mother's complexes, by as much as cancelling left noise there."""
     if len(maternal_beats) < MIN_BEATS:
         return valid.astype(np.float64)
-    power = smooth(np.sum(signals**2, axis=1), 0.02)
+    power = smooth(row_power(signals), 0.02)
     left = typical_complex(power, maternal_beats, 0.1)
     profile = np.minimum(typical(power[valid]) / np.maximum(left, 1e-300), 1)
     offset = np.arange(len(valid)) - maternal_beats[nearest(maternal_beats, len(valid))]
@@ -102,7 +104,7 @@ def followed(matched: MatchedFilter, beats: Integers, expected: Rhythm = ANY_FET
 
 
 def _is_plain(match: Match, maternal_beats: Floats) -> bool:
-    return is_rhythm(match, maternal_beats) and bool(np.median(match.clarity) > PLAIN_CLARITY)
+    return is_rhythm(match, maternal_beats) and bool(median(match.clarity) > PLAIN_CLARITY)
 
 
 def _keeping(rhythm: Rhythm) -> Tracker:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from numbers import Real
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from eigenscope.arrays import Floats, Integers, Mask
 from eigenscope.checks import as_samples, channel_list, check_recording
-from eigenscope.ecg.signals import RATE, band_pass, runs, span
+from eigenscope.ecg.signals import RATE, band_pass, median, runs, span
 from eigenscope.gaps import OFTEN_MISSING, Tally
 from eigenscope.hindsight import find_gaps
 from eigenscope.ica.whitening import whiten
@@ -36,51 +37,81 @@ class Leads:
 
 
 def prepare(samples: ArrayLike, rate: float, channels: list[str] | None) -> Leads:
-    from scipy import signal
-
     X = _checked(samples, rate, channels)
-    ratio = Fraction(RATE / float(rate)).limit_denominator(1000)
-    count = int((len(X) - 1) * ratio) + 1
-    signals = np.zeros((count, X.shape[1]))
-    missing, lost = np.ones((2, *signals.shape), dtype=bool)
-    absent, wild = np.zeros((2, X.shape[1]), dtype=np.int64)
-    for lead, column in enumerate(X.T):
-        gaps, wild[lead] = _gaps(column, rate)
-        absent[lead] = gaps.sum() - wild[lead]
-        if gaps.all() or np.ptp(column[~gaps]) == 0:
-            continue
-        bridged = column - np.median(column[~gaps])
-        if gaps.any():
-            bridged[gaps] = np.interp(np.flatnonzero(gaps), np.flatnonzero(~gaps), bridged[~gaps])
-        signals[:, lead] = signal.resample_poly(
-            bridged, ratio.numerator, ratio.denominator, window=("kaiser", 8.0), padtype="reflect"
-        )[:count]
-        missing[:, lead] = lost[:, lead] = False
-        for start, stop in runs(gaps):
-            where = slice(int(start * float(ratio)), int((stop - 1) * float(ratio)) + 1)
-            missing[where, lead] = True
-            lost[where, lead] |= stop - start > BRIDGED_SECONDS * rate
-    flat = np.count_nonzero(~lost, axis=0) == 0
+    signals, missing, lost, absent, wild = at_working_rate(X, rate)
+    flat = lost.all(axis=0)
     if flat.all():
         raise ValueError("All channels are flat or empty, so there is no ECG to find. Check the recording.")
     return Leads(
         signals,
         missing,
         lost,
-        float(rate * ratio),
+        float(rate * working_ratio(rate)),
         (*_notices(X, rate, flat, channels), *_by_lead(absent * ~flat, wild, len(X), channels)),
     )
 
 
-def filtered(signals: Floats) -> Floats:
-    """Remove baseline wander, high-frequency noise and, from the leads that have it, mains hum."""
+def working_ratio(rate: float) -> Fraction:
+    return Fraction(RATE / float(rate)).limit_denominator(1000)
+
+
+def at_working_rate(
+    X: Floats, rate: float, level: bool = True
+) -> tuple[Floats, Mask, Mask, Integers, Integers]:
+    """`signals`, `missing` and `lost` as in `Leads`, and each lead's count of absent and of wild samples.
+
+    `level` takes each lead's offset away.
+    """
     from scipy import signal
 
-    signals = band_pass(signals, *PASS_BAND)
-    frequencies, power = signal.welch(signals, RATE, nperseg=span(2.0), axis=0)
+    ratio = working_ratio(rate)
+    up, down, count = ratio.numerator, ratio.denominator, int((len(X) - 1) * ratio) + 1
+    signals = np.zeros((count, X.shape[1]))
+    missing, lost = np.ones((2, *signals.shape), dtype=bool)
+    absent, wild = np.zeros((2, X.shape[1]), dtype=np.int64)
+    for lead, column in enumerate(np.ascontiguousarray(X[:, k]) for k in range(X.shape[1])):
+        usable, tally = find_gaps(column[:, None], max_repeats=STUCK_SECONDS * rate)
+        known, gaps = column[usable], ~usable
+        absent[lead], wild[lead] = len(column) - len(known) - tally.wild, tally.wild
+        if len(known) == 0 or known.min() == known.max():
+            continue
+        offset = _offset(known)
+        bridged = column - offset
+        if len(known) < len(column):
+            bridged[gaps] = np.interp(np.flatnonzero(gaps), np.flatnonzero(usable), known - offset)
+        if up != down:
+            bridged = signal.resample_poly(
+                bridged, up, down, window=_low_pass(max(up, down)), padtype="reflect"
+            )
+        signals[:, lead] = bridged[:count] + (0 if level else offset)
+        missing[:, lead] = lost[:, lead] = False
+        for start, stop in runs(gaps):
+            where = slice(int(start * float(ratio)), int((stop - 1) * float(ratio)) + 1)
+            missing[where, lead] = True
+            lost[where, lead] |= stop - start > BRIDGED_SECONDS * rate
+    return signals, missing, lost, absent, wild
+
+
+@lru_cache(maxsize=8)
+def _low_pass(factor: int) -> Floats:
+    """The one that `resample_poly` would design anew for each lead."""
+    from scipy import signal
+
+    return signal.firwin(20 * factor + 1, 1 / factor, window=("kaiser", 8.0))
+
+
+def filtered(signals: Floats) -> Floats:
+    """Remove baseline wander, high-frequency noise and, from the leads that have it, mains hum."""
+    signals, length = band_pass(signals, *PASS_BAND), span(2.0)
+    pieces = np.lib.stride_tricks.sliding_window_view(signals, length, axis=0)[:: length // 2]
+    spectra = np.fft.rfft(pieces * np.hanning(length + 1)[:-1])
+    frequencies, power = (
+        np.fft.rfftfreq(length, 1 / RATE),
+        np.sum(spectra.real**2 + spectra.imag**2, axis=0).T,
+    )
     for mains in MAINS:
         distance = np.abs(frequencies - mains)
-        beside = np.median(power[(distance > 1) & (distance < 5)], axis=0)
+        beside = median(power[(distance > 1) & (distance < 5)])
         if (power[distance <= 0.5] > HUM_PROMINENCE * beside).any():
             signals = signals - _hum(signals, mains)
     return signals
@@ -88,22 +119,28 @@ def filtered(signals: Floats) -> Floats:
 
 def _hum(signals: Floats, frequency: float) -> Floats:
     """A sinusoid whose size and phase drift slowly. Unlike a notch, this does not ring at the ends."""
-    from scipy import signal
+    from scipy import fft
 
-    carrier = np.exp(2j * np.pi * frequency / RATE * np.arange(len(signals)))[:, None]
-    window = signal.windows.hann(span(1.0) | 1)[:, None]
-    weight = signal.fftconvolve(np.ones((len(signals), 1)), window, "same", axes=0)
-    envelope = signal.fftconvolve(signals * carrier.conj(), window, "same", axes=0) / weight
-    return 2 * (envelope * carrier).real
+    count, window = len(signals), np.hanning(span(1.0) | 1)
+    half, size = len(window) // 2, fft.next_fast_len(count + len(window), real=True)
+    wave = 2 * window * np.cos(2 * np.pi * frequency / RATE * np.arange(-half, half + 1))
+    hum = fft.irfft(fft.rfft(signals.T, size) * fft.rfft(wave, size), size)[:, half : half + count]
+    covered, times = np.r_[0, window.cumsum()], np.arange(count)
+    weight = covered.take(times + half + 1, mode="clip") - covered.take(times + half + 1 - count, mode="clip")
+    return (hum / weight).T
 
 
-def _checked(samples: ArrayLike, rate: float, channels: list[str] | None) -> Floats:
-    X = as_samples(samples, method="fetal_ecg")
+def check_rate(rate: float) -> None:
     if not isinstance(rate, Real) or not MIN_RATE <= rate <= MAX_RATE:
         raise ValueError(
             f"The rate is {rate!r}, but fetal beats need {MIN_RATE:g} to {MAX_RATE:g} samples a second. "
             "Pass the recording's sampling rate in Hz."
         )
+
+
+def _checked(samples: ArrayLike, rate: float, channels: list[str] | None) -> Floats:
+    X = as_samples(samples, method="fetal_ecg")
+    check_rate(rate)
     if len(X) < X.shape[1]:
         check_recording(X)
     if len(X) < MIN_SECONDS * rate:
@@ -116,18 +153,14 @@ def _checked(samples: ArrayLike, rate: float, channels: list[str] | None) -> Flo
     return X
 
 
-def _gaps(column: Floats, rate: float) -> tuple[Mask, int]:
-    """With the number of wild samples among them."""
-    usable, tally = find_gaps(column[:, None], max_repeats=STUCK_SECONDS * rate)
-    gaps = ~usable
-    if not gaps.all():
-        excursion = np.abs(column - np.median(column[~gaps]))
-        usual = np.quantile(excursion[~gaps], 0.99)
-        if usual > 0 and not 1e-100 < usual < 1e100:
-            raise ValueError(
-                f"The samples are about {usual:.0e} in size, too extreme to square. Rescale them."
-            )
-    return gaps, tally.wild
+def _offset(known: Floats) -> float:
+    """The median, of samples whose size can be worked with."""
+    ordered = np.sort(known)
+    middle, tail = (ordered[(len(known) - 1) // 2] + ordered[len(known) // 2]) / 2, len(known) // 200
+    usual = max(ordered[-1 - tail] - middle, middle - ordered[tail])
+    if usual > 0 and not 1e-100 < usual < 1e100:
+        raise ValueError(f"The samples are about {usual:.0e} in size, too extreme to square. Rescale them.")
+    return float(middle)
 
 
 def _by_lead(absent: Integers, wild: Integers, count: int, channels: list[str] | None) -> list[str]:
@@ -140,10 +173,10 @@ def _by_lead(absent: Integers, wild: Integers, count: int, channels: list[str] |
 
 def _notices(X: Floats, rate: float, flat: Mask, channels: list[str] | None) -> tuple[str, ...]:
     """Name the flat leads and any lost rank, and count the missing samples."""
-    complete = np.isfinite(X).all(axis=1, where=~flat)
+    complete = np.ascontiguousarray(np.isfinite(X).T)[~flat].all(axis=0)
     rows = np.flatnonzero(complete)
     probe = np.where(flat, 0.0, X[rows[:: len(rows) // 20_000 + 1]])
-    enough = len(probe) > rate and np.ptp(probe, axis=0).any()
+    enough = len(probe) > rate and (probe != probe[0]).any()
     found = whiten(probe).span if enough else Span(np.empty((0, len(flat))), flat, np.empty((0, len(flat))))
     notices = found.notices(channels)
     if len(rows) < len(X):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from eigenscope.arrays import Array, Mask
-from eigenscope.ecg.signals import MIN_BEATS, span
+from eigenscope.ecg.signals import MIN_BEATS, median, span
 
 SAME_SECONDS = 0.016  # the spread of delays that still counts as one delay
 LOCKED_SECONDS = 0.032
@@ -27,7 +27,7 @@ def locked(beats: Array, leader: Array) -> bool:
     """
     if min(len(beats), len(leader)) < MIN_BEATS:
         return False
-    period = np.median(np.diff(leader))
+    period = median(np.diff(leader))
     cycles = _cycles(beats, leader)
     by_delay, by_phase = beats[:, None] - leader, (cycles[:, None] - np.arange(len(leader))) * period
     together = max(_most_within(d[np.abs(d) < period], span(LOCKED_SECONDS)) for d in (by_delay, by_phase))
@@ -42,7 +42,7 @@ def at_favoured_delay(beats: Array, leader: Array) -> Mask:
         return np.zeros(len(beats), dtype=bool)
     delays, width = beats[:, None] - leader, span(LOCKED_SECONDS)
     # Her P wave keeps time with the beat after it, and her T wave with the beat before.
-    near = delays[np.abs(delays / np.median(np.diff(leader)) - 0.1) < 0.5]
+    near = delays[np.abs(delays / median(np.diff(leader)) - 0.1) < 0.5]
     crowds = _crowds(near, width)
     if crowds.max(initial=0) < FAVOURED_SHARE * len(leader):
         return np.zeros(len(beats), dtype=bool)

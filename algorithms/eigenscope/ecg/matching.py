@@ -18,8 +18,10 @@ from eigenscope.ecg.signals import (
     MIN_BEATS,
     between_samples,
     in_band,
+    median,
     nearest,
     off_centre,
+    row_power,
     smooth,
     span,
     typical,
@@ -68,14 +70,14 @@ def innovations(residue: Floats, valid: Mask) -> Floats:
     count, leads = signals.shape
     history = windows(signals, np.arange(count), PREDICTOR_ORDER, 0).reshape(count, -1)
     # Loud stretches would otherwise set the filter for the quiet ones.
-    power = smooth(np.sum(signals**2, axis=1), LOUDNESS_SECONDS)
+    power = smooth(row_power(signals), LOUDNESS_SECONDS)
     weighted = history * (valid / np.maximum(power, typical(power[valid])))[:, None]
     moments = weighted.T @ history
     moments += NOISE_FLOOR * np.diag(moments).mean() * np.eye(len(moments))
     inverse = np.linalg.inv(moments)[:, -leads:]
     values, vectors = np.linalg.eigh(inverse[-leads:])
     whitened = history @ (inverse @ (vectors / np.sqrt(values)) @ vectors.T) * valid[:, None]
-    return whitened / np.sqrt(typical(smooth(np.mean(whitened**2, axis=1), LOUDNESS_SECONDS)[valid]))
+    return whitened / np.sqrt(typical(smooth(row_power(whitened) / leads, LOUDNESS_SECONDS)[valid]))
 
 
 class MatchedFilter:
@@ -84,13 +86,13 @@ class MatchedFilter:
     def __init__(self, whitened: Floats, trust: Floats, rhythm: Rhythm) -> None:
         self.whitened, self.valid, self.rhythm = whitened, trust > 0, rhythm
         self.reach = span(0.03 + rhythm.complex_seconds / 2)
-        products = whitened[:, :, None] * whitened[:, None, :] * trust[:, None, None]
+        products = np.einsum("ti,tj->tij", whitened * trust[:, None], whitened)
         covariance = smooth(smooth(products, rhythm.noise_seconds), rhythm.noise_seconds / 2)
         covariance += NOISE_PRIOR * np.eye(whitened.shape[1])
         step = span(0.04)
         precision = np.linalg.inv(covariance[::step]).repeat(step, axis=0)[: len(trust)]
         precision *= trust[:, None, None]
-        self.precision = smooth(precision, rhythm.complex_seconds)
+        self.precision = smooth(precision, rhythm.complex_seconds).ravel()
         self.weighted = np.einsum("tij,tj->ti", precision, whitened)
         self.padded = np.pad(self.weighted, ((self.reach, self.reach), (0, 0))).ravel()
         self.reliability = 1 / np.einsum("tii->t", covariance)
@@ -115,9 +117,16 @@ class MatchedFilter:
 
     def _match(self, beats: Integers, tracker: Tracker) -> Match:
         count, reach = len(self.valid), self.reach
-        complexes, owner, correlation = self._complexes(beats), nearest(beats, count), np.empty(count)
+        complexes, owner = self._complexes(beats), nearest(beats, count)
+        correlation, energy = np.empty((2, count))
         _correlate(self.padded, complexes.shape[2], complexes.reshape(len(beats), -1), owner, correlation)
-        energy = np.einsum("tij,tij->t", self.precision, (complexes.mT @ complexes)[owner])
+        _correlate(
+            self.precision,
+            complexes.shape[2] ** 2,
+            (complexes.mT @ complexes).reshape(len(beats), -1),
+            owner,
+            energy,
+        )
         energy = np.maximum(energy, 1e-3 * energy.mean() + 1e-300)
         standard = correlation / np.sqrt(energy)
         # The whitening is never exact, so measure the noise that is left between the beats.
@@ -125,7 +134,7 @@ class MatchedFilter:
         noise = max(float(np.sqrt(np.mean(standard[between] ** 2))), 1e-6)
         nearby = smooth(standard**2 * between, 8.0) / np.maximum(smooth(between * 1.0, 8.0), 1e-3)
         # An average of noisy beats holds noise too, so a real beat gives less than the full energy.
-        size = max(float(np.median((correlation / energy)[beats])), 0.3)
+        size = max(float(median((correlation / energy)[beats])), 0.3)
         output = correlation / energy / size
         precision = energy * (size / noise) ** 2
         precision /= 1 + precision / MAX_PRECISION
@@ -137,7 +146,7 @@ class MatchedFilter:
     def _centred(self, beats: Integers) -> Integers:
         """Shift all beats to the middle of the average complex, so that its window holds all of it."""
         cuts = windows(self.whitened, beats, self.reach, self.reach)
-        shift = off_centre(np.average(cuts, axis=0, weights=self.reliability[beats]))
+        shift = off_centre(np.einsum("b,bki->ki", self.reliability[beats], cuts))
         return np.clip(beats + (round(shift) if abs(shift) > 2 else 0), 0, len(self.valid) - 1)
 
     def _complexes(self, beats: Integers) -> Floats:
@@ -170,11 +179,10 @@ def largest(matches: list[Match], signals: Floats, rhythm: Rhythm) -> Match:
 
 
 @kernel
-def _correlate(padded: Floats, leads: int, complexes: Floats, owner: Integers, correlation: Floats) -> None:
+def _correlate(padded: Floats, stride: int, complexes: Floats, owner: Integers, correlation: Floats) -> None:
     """Samples and complexes are flattened, so that each output is one dot product."""
     for t in range(len(correlation)):
-        expected, seen = complexes[owner[t]], padded[t * leads :]
-        total = 0.0
-        for k in range(len(expected)):
-            total += expected[k] * seen[k]
+        beat, start, total = np.uint64(owner[t]), np.uint64(t * stride), 0.0
+        for k in range(np.uint64(complexes.shape[1])):
+            total += complexes[beat, k] * padded[start + np.uint64(k)]
         correlation[t] = total

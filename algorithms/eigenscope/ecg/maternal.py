@@ -1,7 +1,6 @@
 """Finding the mother's beats, and estimating her ECG on each lead so that it can be subtracted."""
 
 import numpy as np
-from scipy import ndimage
 
 from eigenscope.arrays import Floats, Mask
 from eigenscope.ecg.confidence import above_chance
@@ -12,6 +11,8 @@ from eigenscope.ecg.signals import (
     RATE,
     any_lead,
     in_band,
+    interpolated,
+    median,
     smooth,
     span,
     typical_complex,
@@ -39,7 +40,7 @@ def find_maternal_beats(leads: Floats, lost: Mask) -> Floats:
         # A faint mother who is missed here would be taken for the fetus, so look as hard as is done for it.
         whitened, whitened_clarity = _largest_rhythm(innovations(leads, valid), valid)
         first = whitened if whitened_clarity > 1.3 * clarity else first
-    if len(first) < MIN_BEATS or np.median(np.diff(first)) > span(60 / SURELY_ADULT):
+    if len(first) < MIN_BEATS or median(np.diff(first)) > span(60 / SURELY_ADULT):
         return first
     # On some leads the fetus is the larger. Then a steady heart with wider complexes lies beneath it.
     rest = leads - maternal_estimate(leads, lost, first)
@@ -67,7 +68,7 @@ def lifeless(leads: Floats, lost: Mask) -> Mask:
 
 
 def _could_be_adult(beats: Floats) -> bool:
-    interval, change = np.median(np.diff(beats)), np.median(np.abs(np.diff(beats, 2)))
+    interval, change = median(np.diff(beats)), median(np.abs(np.diff(beats, 2)))
     return bool(interval > span(60 / SURELY_FETAL) and change < MATERNAL.jitter * interval)
 
 
@@ -83,9 +84,9 @@ def _largest_rhythm(signals: Floats, valid: Mask) -> tuple[Floats, float]:
     if not matches:
         return np.empty(0), 0.0
     # A recurring artefact can be larger than she is, but it is seldom as clear.
-    clear = min(max(np.median(match.clarity) for match in matches) / 2, PLAIN_CLARITY)
-    best = largest([m for m in matches if np.median(m.clarity) > clear], signals, MATERNAL)
-    return with_odd_beats(best, signals, MATERNAL), float(np.median(best.clarity))
+    clear = min(max(median(match.clarity) for match in matches) / 2, PLAIN_CLARITY)
+    best = largest([m for m in matches if median(m.clarity) > clear], signals, MATERNAL)
+    return with_odd_beats(best, signals, MATERNAL), float(median(best.clarity))
 
 
 def _width(leads: Floats, beats: Floats) -> float:
@@ -105,21 +106,21 @@ def maternal_estimate(leads: Floats, lost: Mask, beats: Floats) -> Floats:
     after = min(span(AFTER), round(0.75 * np.diff(beats).max()) + 2 * span(FADE))
     offsets = np.arange(-span(BEFORE + 2 * FADE), after + 1)
     times = beats[:, None] + offsets
-    cuts = np.stack([ndimage.map_coordinates(lead, [times], mode="nearest") for lead in leads.T], axis=-1)
-    index = np.round(times).astype(np.int64)
+    cuts = interpolated(leads, times[:, 0].copy(), len(offsets))
+    index = np.round(beats).astype(np.int64)[:, None] + offsets
     inside = (index >= 0) & (index < count)
-    known = ((_shares(beats, times, 2 * FADE) > 0) & inside)[..., None] & ~lost[index.clip(0, count - 1)]
+    known = ((_shares(beats, times, 2 * FADE) > 0) & inside)[..., None] & ~lost.take(
+        index, axis=0, mode="clip"
+    )
     shapes = _shapes(cuts, known, np.abs(offsets) / RATE)
 
-    rows = np.broadcast_to(np.arange(len(beats))[:, None], index.shape)
     # Rows are laid end to end so that one spline serves all beats; their ends carry no weight.
-    places = rows * len(offsets) + index - times[:, :1]
+    places = np.arange(len(beats)) * len(offsets) + index[:, 0] - times[:, 0]
+    values = interpolated(shapes.reshape(-1, leads.shape[1]), places, len(offsets))
     taper = np.minimum(np.minimum(offsets - offsets[0], offsets[-1] - offsets) / span(FADE), 1)
-    weights = _shares(beats, index, FADE) * taper
-    estimate = np.empty_like(leads)
-    for lead in range(leads.shape[1]):
-        values = ndimage.map_coordinates(shapes[..., lead].ravel(), [places], mode="nearest") * weights
-        estimate[:, lead] = np.bincount(index[inside], values[inside], count)
+    values *= (_shares(beats, index, FADE) * taper * inside)[..., None]
+    where = index.clip(0, count - 1).ravel()
+    estimate = np.column_stack([np.bincount(where, lead, count) for lead in values.reshape(len(where), -1).T])
     return estimate * ~lost
 
 
@@ -139,16 +140,17 @@ def _shapes(cuts: Floats, known: Mask, distance: Floats) -> Floats:
     # Where only a few long beats reach, their average would be mostly their own noise and fetal complexes.
     average = np.sum(cuts * known, axis=0) / np.maximum(known.sum(axis=0), 3)
     departures = (cuts - average) * known
-    noise = np.sqrt(np.median(np.mean(departures**2, axis=1), axis=0))
-    noise = np.maximum(noise, 0.3 * np.sqrt(np.mean(departures**2, axis=(0, 1)))) + 1e-300
+    power = np.einsum("bki,bki->bi", departures, departures) / cuts.shape[1]
+    noise = np.sqrt(median(power))
+    noise = np.maximum(noise, 0.3 * np.sqrt(power.mean(axis=0))) + 1e-300
     in_complex = smooth(np.where(distance < QRS_REACH, 1.0, 0.0), 0.03)[:, None]
     shapes = np.broadcast_to(average, cuts.shape).copy()
     for part in (in_complex, 1 - in_complex):
-        scaled = (departures * part / noise).reshape(len(cuts), -1)
+        scaled = (departures * (part / noise)).reshape(len(cuts), -1)
         gram = scaled @ scaled.T
         ridge = CAUTION * part.sum() * cuts.shape[2]
         # One inverse gives the weights with which each beat is predicted from all the others.
         inverse = np.linalg.inv(gram + ridge * np.eye(len(cuts)))
         mixture = np.eye(len(cuts)) - inverse / np.diag(inverse)[:, None]
-        shapes += np.tensordot(mixture, departures, 1) * part
+        shapes += np.tensordot(mixture, departures, 1) * part.repeat(cuts.shape[2], axis=1)
     return shapes

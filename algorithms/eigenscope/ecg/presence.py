@@ -4,7 +4,7 @@ import numpy as np
 
 from eigenscope.arrays import Floats, Integers, Mask
 from eigenscope.ecg.matching import Match, MatchedFilter
-from eigenscope.ecg.signals import MIN_BEATS, RATE, band_pass, span, typical_complex, windows
+from eigenscope.ecg.signals import MIN_BEATS, RATE, band_pass, median, span, typical_complex, windows
 from eigenscope.ecg.stretches import SILENCE, inside, is_pause
 
 # Noise reaches a log-likelihood ratio of L less than once in exp(L) tries, whatever its strength.
@@ -20,7 +20,7 @@ ODD_RUN = 3.5  # intervals that a run of her ectopic beats may take
 def seen(match: Match) -> Mask:
     """(beats,): those that need no help from the rhythm."""
     evidence = match.evidence[match.beats]
-    return evidence > max(SEEN, 0.4 * np.median(evidence)) if len(evidence) else evidence > 0
+    return evidence > max(SEEN, 0.4 * median(evidence)) if len(evidence) else evidence > 0
 
 
 def unbroken_runs(match: Match) -> list[Integers]:
@@ -60,7 +60,7 @@ def maternal_absences(leads: Floats, lost: Mask, beats: Floats) -> Floats | None
     signals, index, reach = band_pass(leads, *ADULT_BAND), np.round(beats).astype(np.int64), span(ADULT_REACH)
     cuts, usable = windows(signals, index, reach, reach), ~lost[index.clip(0, len(lost) - 1)]
     evidence = _likeness(cuts, usable, typical_complex(signals, index, ADULT_REACH))
-    evidence = _likeness(cuts, usable, np.median(cuts[evidence >= np.median(evidence)], axis=0))
+    evidence = _likeness(cuts, usable, median(cuts[evidence >= np.median(evidence)]))
     usual = np.quantile(evidence, 0.8)
     if usual < 3 * SEEN:
         return None
@@ -68,11 +68,11 @@ def maternal_absences(leads: Floats, lost: Mask, beats: Floats) -> Floats | None
     # Noise gets its chance to pass for her just beside a loss, so more is asked of the beats that bound one.
     is_long = np.diff(np.r_[0, beats[visible], len(leads)]) >= span(SILENCE)
     visible[visible] = ~(is_long[:-1] | is_long[1:]) | (evidence[visible] > 0.5 * usual)
-    power = np.sum(cuts**2 / (np.median(np.mean(cuts**2, axis=1), axis=0) + 1e-300), axis=2)
+    power = np.sum(cuts**2 / (median(np.mean(cuts**2, axis=1)) + 1e-300), axis=2)
     middle = np.abs(np.arange(-reach, reach + 1)) < reach / 2
     is_spike = power[:, middle].mean(axis=1) > 6 * power[:, ~middle].mean(axis=1)
 
-    signs, interval = np.r_[0, beats[visible], len(leads)], np.median(np.diff(beats))
+    signs, interval = np.r_[0, beats[visible], len(leads)], median(np.diff(beats))
     absences = []
     for k in np.flatnonzero(np.diff(signs) >= span(SILENCE)):
         odd = is_spike[inside(beats, signs[k : k + 2])]

@@ -7,7 +7,17 @@ import numpy as np
 from eigenscope.arrays import Floats, Integers, Mask
 from eigenscope.ecg.beats import match_beats
 from eigenscope.ecg.locking import locked
-from eigenscope.ecg.signals import RATE, band_pass, nearest, smooth, span, standardised, windows
+from eigenscope.ecg.signals import (
+    RATE,
+    band_pass,
+    median,
+    nearest,
+    row_power,
+    smooth,
+    span,
+    standardised,
+    windows,
+)
 
 LOOK_SECONDS = 120.0
 BAND = (1.0, 45.0)  # wide enough for a complex that is stretched or squeezed fourfold
@@ -54,7 +64,7 @@ def rate_doubt(signals: Floats, valid: Mask, maternal_beats: Floats) -> RateDoub
     leads = standardised(band_pass(signals[look], *BAND), valid[look]) * valid[look, None]
     peaks = _largest_complexes(leads)
     doubt = _measured(leads, peaks)
-    if doubt is None or np.median(np.abs(np.diff(peaks, 2))) > EVEN * np.median(np.diff(peaks)):
+    if doubt is None or median(np.abs(np.diff(peaks, 2))) > EVEN * median(np.diff(peaks)):
         return None
     if doubt.per_minute < USUAL[0]:
         return doubt if doubt.complex_seconds > USUAL_SECONDS[1] and not _is_ectopic(leads, peaks) else None
@@ -78,7 +88,7 @@ def _largest_complexes(leads: Floats) -> Integers:
     """Wherever the shape of the tallest peaks recurs."""
     from scipy import signal
 
-    power = smooth(np.sum(leads**2, axis=1), 0.02)
+    power = smooth(row_power(leads), 0.02)
     parts = np.array_split(np.arange(len(power)), max(len(power) // span(4.0), 3))
     tallest = np.array([part[power[part].argmax()] for part in parts])
     cuts = windows(leads, tallest, span(REACH), span(REACH))
@@ -97,14 +107,14 @@ def _measured(leads: Floats, beats: Integers) -> RateDoubt | None:
     """The pace and width of the complexes at these beats, if they are alike enough to be one heart's."""
     if len(beats) < FEWEST_COMPLEXES:
         return None
-    interval = float(np.median(np.diff(beats)))
+    interval = float(median(np.diff(beats)))
     reach = max(round(min(interval, span(4.0)) / 8), 2)
     cuts = windows(leads, beats, reach, reach)
-    shape = np.median(cuts, axis=0)
+    shape = median(cuts)
     likeness = np.tensordot(cuts, shape) / (
         np.linalg.norm(cuts, axis=(1, 2)) * np.linalg.norm(shape) + 1e-300
     )
-    return RateDoubt(60 * RATE / interval, _duration(shape)) if np.median(likeness) > ALIKE else None
+    return RateDoubt(60 * RATE / interval, _duration(shape)) if median(likeness) > ALIKE else None
 
 
 def _duration(shape: Floats) -> float:

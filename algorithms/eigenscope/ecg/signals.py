@@ -1,11 +1,14 @@
 """Small operations on (samples, ...) arrays at the working rate, shared by the stages."""
 
 from functools import cache
+from math import prod
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
 
 from eigenscope.arrays import Array, Floats, Integers, Mask
+from eigenscope.ecg import loops
 
 # Every recording is brought to this rate, which keeps all of a fetal complex that stands above the noise.
 RATE = 250.0
@@ -21,46 +24,76 @@ def span(seconds: float) -> int:
 
 def band_pass(signals: Floats, low: float, high: float) -> Floats:
     """Filter forwards and backwards, so that no beat moves."""
-    from scipy import signal
-
-    return signal.sosfiltfilt(_sections(low, high), signals, axis=0, padtype="even", padlen=span(0.5))
+    margin = min(span(0.5), len(signals) - 1)
+    return loops.there_and_back(_columns(signals), *_sections(low, high), margin).reshape(signals.shape)
 
 
 @cache
-def _sections(low: float, high: float) -> Floats:
+def _sections(low: float, high: float) -> tuple[Floats, Floats]:
+    """With their delays at rest on an input of one."""
     from scipy import signal
 
-    return signal.butter(2, (low, high), "bandpass", fs=RATE, output="sos")
+    sections = signal.butter(2, (low, high), "bandpass", fs=RATE, output="sos")
+    return np.ascontiguousarray(sections), signal.sosfilt_zi(sections)
 
 
 def smooth(signals: Array, seconds: float) -> Floats:
     """A centred moving mean."""
-    return ndimage.uniform_filter1d(signals, span(seconds) | 1, axis=0)
+    return loops.moving_mean(_columns(signals), span(seconds) // 2).reshape(signals.shape)
+
+
+def _columns(signals: Array) -> Floats:
+    """In one layout, so that each loop compiles once."""
+    return np.ascontiguousarray(signals, dtype=np.float64).reshape(len(signals), prod(signals.shape[1:]))
+
+
+def interpolated(signals: Floats, starts: Floats, length: int) -> Floats:
+    """(starts, length, columns): the signals at unit steps from each start, which may lie between samples."""
+    return loops.spline_runs(ndimage.spline_filter1d(signals, axis=0, mode="reflect"), starts, length)
+
+
+def median(values: Array) -> Any:
+    """Over the first axis, of values with no NaN. Sorting is several times faster than `np.median`."""
+    if len(values) == 0:
+        return np.full(values.shape[1:], np.nan)[()]
+    ordered = np.sort(values, axis=0)
+    return (ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
+
+
+def row_power(signals: Floats) -> Floats:
+    """(samples,): the sum of the squares of the columns."""
+    return (signals * signals) @ np.ones(signals.shape[1])
 
 
 def typical(power: Floats) -> float:
     """The median, kept above zero for a signal that is silent most of the time."""
-    return float(max(np.median(power), 1e-4 * np.mean(power), 1e-300))
+    return float(max(median(power.ravel()), 1e-4 * power.mean(), 1e-300))
+
+
+def rows(signals: Floats, valid: Mask) -> Floats:
+    """`signals[valid]`, with no copy where all are valid."""
+    return signals if valid.all() else signals.compress(valid, axis=0)
 
 
 def standardised(signals: Floats, valid: Mask) -> Floats:
     """Each column over its typical size, which a burst of artefact does not inflate."""
-    size = np.sqrt(np.abs(np.median(smooth(signals[valid] ** 2, 1.0)[::10], axis=0)))
-    size = np.maximum(size, 0.05 * signals[valid].std(axis=0))
+    known = rows(signals, valid)
+    size = np.sqrt(np.abs(median(smooth(known**2, 1.0)[::10])))
+    size = np.maximum(size, 0.05 * np.ascontiguousarray(known.T).std(axis=1))
     return signals / np.where(size > 0, size, 1.0)
 
 
 def windows(signals: Floats, beats: Integers, before: int, after: int, fill: float = 0.0) -> Floats:
     """(beats, before + after + 1, ...): the samples about each beat, with `fill` beyond the ends."""
     index = beats[:, None] + np.arange(-before, after + 1)
-    cut = signals[np.clip(index, 0, len(signals) - 1)]
+    cut = signals.take(index, axis=0, mode="clip")
     cut[(index < 0) | (index >= len(signals))] = fill
     return cut
 
 
 def typical_complex(signals: Floats, beats: Integers | Floats, seconds: float) -> Floats:
     """(window, ...): the median over beats of the samples within `seconds` of each."""
-    return np.median(windows(signals, np.round(beats).astype(np.int64), span(seconds), span(seconds)), axis=0)
+    return median(windows(signals, np.round(beats).astype(np.int64), span(seconds), span(seconds)))
 
 
 def off_centre(shape: Floats) -> float:
@@ -71,7 +104,8 @@ def off_centre(shape: Floats) -> float:
 
 def nearest(beats: Integers | Floats, count: int) -> Integers:
     """(count,): for each sample, the index of the nearest beat."""
-    return np.searchsorted((beats[1:] + beats[:-1]) / 2, np.arange(count))
+    handovers = np.floor((beats[1:] + beats[:-1]) / 2).astype(np.int64) + 1
+    return np.bincount(np.maximum(handovers, 0), minlength=count)[:count].cumsum()
 
 
 def between_samples(curve: Floats, peaks: Integers) -> Floats:
@@ -89,10 +123,11 @@ def runs(mask: Mask) -> Integers:
 
 def principal(signals: Floats, valid: Mask) -> Floats:
     """At most `MAX_DIRECTIONS` principal components, which no order or sign of the leads changes."""
-    values, vectors = np.linalg.eigh(signals[valid].T @ signals[valid])
+    known = rows(signals, valid)
+    values, vectors = np.linalg.eigh(known.T @ known)
     kept = np.flatnonzero(values > 1e-6 * values[-1])[::-1][:MAX_DIRECTIONS]
     components = signals @ vectors[:, kept] * valid[:, None]
-    return components * np.where(np.sum(components**2 * components, axis=0) < 0, -1, 1)
+    return components * np.where(np.ones(len(signals)) @ (components**2 * components) < 0, -1, 1)
 
 
 def in_band(leads: Floats, valid: Mask, band: tuple[float, float]) -> Floats:
@@ -102,4 +137,4 @@ def in_band(leads: Floats, valid: Mask, band: tuple[float, float]) -> Floats:
 
 def any_lead(lost: Mask) -> Mask:
     """(samples,): where at least one lead is there."""
-    return np.count_nonzero(~lost, axis=1) > 0
+    return ~np.ascontiguousarray(lost.T).all(axis=0)

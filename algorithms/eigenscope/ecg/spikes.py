@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from eigenscope.arrays import Floats
 from eigenscope.ecg.matching import Match
-from eigenscope.ecg.signals import MIN_BEATS, between_samples, smooth, span, typical
+from eigenscope.ecg.signals import MIN_BEATS, between_samples, row_power, smooth, span, typical
 from eigenscope.ecg.tracking import Rhythm
 
 ISOLATION = 4.0  # how far an odd beat must stand above all else in its pause, in power
@@ -15,7 +15,7 @@ ODD_SIZE = 0.2  # and its least power, against a normal beat's
 def power(signals: Floats, rhythm: Rhythm) -> Floats:
     """(samples,): the power of all columns over the length of one complex."""
     half = rhythm.complex_seconds / 2
-    return np.maximum(smooth(smooth(np.sum(signals**2, axis=1), half), half), 0)
+    return np.maximum(smooth(smooth(row_power(signals), half), half), 0)
 
 
 def spike_evidence(signals: Floats, rhythm: Rhythm) -> Floats:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
-from scipy import ndimage
 
 from eigenscope.arrays import Floats, Integers, Mask
 from eigenscope.compiled import kernel
@@ -55,6 +54,16 @@ class Rhythm:
             + self.beat_cost
         )
 
+    @cached_property
+    def steady_costs(self) -> Floats:
+        """Of each interval after one like it."""
+        return np.diag(self.costs).copy()
+
+    @cached_property
+    def dearest(self) -> Floats:
+        """For each interval, the most that a change to it can cost."""
+        return self.costs[:, self.shortest :].max(axis=1) - self.steady_costs
+
 
 MATERNAL = Rhythm(
     slowest=35,
@@ -83,7 +92,7 @@ ANY_FETAL = replace(
 SLOW_FETAL = replace(ANY_FETAL, usual=50, fastest=70)
 IRREGULAR = replace(ANY_FETAL, dearest_change=3.0)
 SUDDEN = 0.15  # a change of interval, as a share of it, that no drift explains
-RESTARTED = -2  # in place of a slot: the train was at rest before these two beats
+BEGUN, RESTARTED = -1, -2  # in place of an earlier train: there is none, or it was at rest
 
 
 def free_rhythm(beats: Integers) -> Rhythm:
@@ -101,33 +110,18 @@ def _with_dearest_change(cost: float) -> Rhythm:
 def track(evidence: Floats, valid: Mask, rhythm: Rhythm) -> tuple[Integers, float]:
     """The best train's beats, and its score. It runs on unseen through gaps and past both ends."""
     margin = rhythm.longest + FILLER_STEP
-    padded, seen = np.pad(np.where(valid, evidence, 0.0), margin), np.pad(valid, margin)
-    offered = seen & (padded > np.roll(padded, 1)) & (padded == ndimage.maximum_filter1d(padded, 5))
-    barren = ~ndimage.maximum_filter1d(offered, 4 * FILLER_STEP + 1)
-    offered[::FILLER_STEP] |= barren[::FILLER_STEP]
-    places = np.flatnonzero(offered)
-    first = np.searchsorted(places, places - rhythm.longest)
-    stop = np.searchsorted(places, places - rhythm.shortest, side="right")
-
-    scores = np.full((len(places), (stop - first).max()), -np.inf)
-    came_from = np.full(scores.shape, -1)
-    before_rest = np.full(len(places), -1)
-    best_at = _fill_scores(
-        places, padded[places], first, stop, rhythm.costs, rhythm.rest_cost, margin, scores, came_from, before_rest
+    padded, seen = np.zeros(len(valid) + 2 * margin), np.zeros(len(valid) + 2 * margin, dtype=bool)
+    seen[margin:-margin] = valid
+    np.copyto(padded[margin:-margin], evidence, where=valid)
+    places = _offered(padded, seen).nonzero()[0]
+    first = places.searchsorted(places - rhythm.longest)
+    stop = places.searchsorted(places - rhythm.shortest, side="right")
+    chosen = np.zeros(len(places), dtype=bool)
+    score = _best_train(
+        places, padded[places], first, stop, int((stop - first).max()), rhythm.costs, rhythm.steady_costs,
+        rhythm.dearest, rhythm.rest_cost, margin, margin + len(valid), chosen,
     )  # fmt: skip
-
-    best_at[places < margin + len(evidence)] -= rhythm.rest_cost
-    beat = int(best_at.argmax())
-    score, slot, train = float(best_at[beat]), int(scores[beat].argmax()), [places[beat]]
-    while slot >= 0:
-        beat, slot = first[beat] + slot, came_from[beat, slot]
-        train.append(places[beat])
-        if slot == RESTARTED and before_rest[beat] >= 0:
-            beat = before_rest[beat]
-            slot = int(scores[beat].argmax())
-            train.append(places[beat])
-    beats = np.array(train[::-1], dtype=np.int64)
-    return beats[seen[beats]] - margin, score
+    return places[chosen & seen[places]] - margin, score
 
 
 def pick_peaks(evidence: Floats, valid: Mask, rhythm: Rhythm) -> tuple[Integers, float]:
@@ -139,54 +133,96 @@ def pick_peaks(evidence: Floats, valid: Mask, rhythm: Rhythm) -> tuple[Integers,
 
 
 @kernel
-def _fill_scores(
-    places: Integers,
-    evidence: Floats,
-    first: Integers,
-    stop: Integers,
-    costs: Floats,
-    rest_cost: float,
-    start: int,
-    scores: Floats,
-    came_from: Integers,
-    before_rest: Integers,
-) -> Floats:
-    """scores[k, j − first[k]] is the best of the trains that end with beats at places j and k.
+def _offered(evidence: Floats, seen: Mask) -> Mask:
+    """Where a beat may lie: on the peaks, and at even steps where there are none. Both ends are unseen."""
+    offered = np.zeros(len(seen), np.bool_)
+    for t in range(2, len(seen) - 2):
+        beside = max(max(evidence[t - 2], evidence[t + 1]), evidence[t + 2])
+        offered[t] = seen[t] & (evidence[t] > evidence[t - 1]) & (evidence[t] >= beside)
+    places = offered.copy()
+    for t in range(0, len(seen), FILLER_STEP):
+        is_near = False
+        for near in range(max(t - 2 * FILLER_STEP, 0), min(t + 2 * FILLER_STEP + 1, len(seen))):
+            is_near |= offered[near]
+        places[t] |= not is_near
+    return places
 
-    Returns the best at each place. `before_rest` gets the last beat of the best train that rests until there.
+
+@kernel
+def _best_train(
+    places: Integers, evidence: Floats, first: Integers, stop: Integers, width: int, costs: Floats, steady: Floats,
+    dearest: Floats, rest_cost: float, start: int, end: int, chosen: Mask,
+) -> float:  # fmt: skip
+    """Mark its places in `chosen`, and return its score. Places `first[k]` to `stop[k]` may come before k.
+
+    Each place keeps the trains through it that could still win: for each last interval, the best.
     """
-    best_at, restart = np.full(len(places), -np.inf), np.empty(len(places))
-    steady = np.diag(costs).copy()
+    count = len(places)
+    best_at, restart, before_rest = np.empty(count), np.empty(count), np.empty(count, np.int64)
+    # The trains of place k are entries `kept[k]` to `kept[k + 1]`, and `top[k]` is the best of them.
+    kept, top = np.zeros(count + 1, np.uint32), np.empty(count, np.int64)
+    scores, intervals = np.empty(count * width), np.empty(count * width, np.uint16)
+    previous, came_from = np.empty(count * width, np.int32), np.empty(count * width, np.int32)
+    hopes, tried, origins = np.empty(width), np.empty(width), np.empty(width, np.int64)
+    hopeful = np.empty(width, np.int64)
     ended, last, considered = 0.0, -1, 0
-    alive, alive_count = np.empty_like(came_from), np.zeros(len(places), np.int64)
-    for k in range(len(places)):
+    for k in range(count):
         while considered < first[k]:
             if best_at[considered] > ended:
                 ended, last = best_at[considered], considered
             considered += 1
         restart[k], before_rest[k] = ended - rest_cost + evidence[k], last
-        leader, best_interval = -np.inf, 0
+
+        # Bounds on each train, from the best one through the place before, spare most from being worked out.
+        leader, leading, sure = -np.inf, -1, -np.inf
         for j in range(first[k], stop[k]):
-            leader = max(leader, best_at[j])
+            interval = np.uint64(places[k] - places[j])
+            hope = (0.0 if places[j] < start else max(best_at[j], restart[j])) - steady[interval]
+            hopes[np.uint64(j - first[k])] = hope + dearest[interval] + SLACK
+            if best_at[j] > leader:
+                leader, leading = best_at[j], j
+        if leading >= 0 and places[leading] >= start:
+            sure = leader - costs[places[k] - places[leading], intervals[top[leading]]]
+        many = 0
         for j in range(first[k], stop[k]):
-            interval = places[k] - places[j]
-            best, origin = restart[j] - steady[interval], RESTARTED
+            hopeful[many] = j
+            many += hopes[np.uint64(j - first[k])] > sure
+
+        best, best_interval = -np.inf, 0
+        for n in range(many):
+            j = hopeful[n]
+            step = places[k] - places[j]
+            score, origin = restart[j] - steady[step], RESTARTED
             if places[j] < start:
-                best, origin = -steady[interval], -1
+                score, origin = -steady[step], BEGUN
             elif best_at[j] > leader - BEAM:
-                for n in range(alive_count[j]):
-                    slot = alive[j, n]
-                    score = scores[j, slot] - costs[interval, places[j] - places[first[j] + slot]]
-                    if score > best:
-                        best, origin = score, slot
-            scores[k, j - first[k]], came_from[k, j - first[k]] = best + evidence[k], origin
-            if best + evidence[k] > best_at[k]:
-                best_at[k], best_interval = best + evidence[k], interval
+                for train in range(kept[j], kept[j + 1]):
+                    longer = scores[train] - costs[np.uint64(step), intervals[train]]
+                    origin, score = (np.int64(train) if longer > score else origin), max(longer, score)
+            tried[n], origins[n] = score, origin
+            if score > best:
+                best, best_interval = score, step
+
         # A train cannot win if the best one through this place could change to its interval and still lead.
-        for j in range(first[k], stop[k]):
-            interval = places[k] - places[j]
-            behind = best_at[k] - scores[k, j - first[k]] - SLACK
-            if behind < BEAM and behind < costs[interval, best_interval] - steady[interval]:
-                alive[k, alive_count[k]] = j - first[k]
-                alive_count[k] += 1
-    return best_at
+        best_at[k], top[k], train = best + evidence[k], -1, np.int64(kept[k])
+        for n in range(many):
+            step = places[k] - places[hopeful[n]]
+            scores[train], intervals[train] = tried[n] + evidence[k], step
+            previous[train], came_from[train] = hopeful[n], origins[n]
+            top[k] = train if step == best_interval else top[k]
+            train += best - tried[n] - SLACK < min(BEAM, costs[step, best_interval] - steady[step])
+        kept[k + 1] = train
+
+    winning, beat = -np.inf, 0
+    for k in range(count):
+        final = best_at[k] - rest_cost if places[k] < end else best_at[k]
+        if final > winning:
+            winning, beat = final, k
+    chosen[beat], train = True, top[beat]
+    while train >= 0:
+        beat, train = previous[train], came_from[train]
+        chosen[beat] = True
+        if train == RESTARTED and before_rest[beat] >= 0:
+            beat = before_rest[beat]
+            chosen[beat], train = True, top[beat]
+    return winning

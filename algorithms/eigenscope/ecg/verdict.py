@@ -8,7 +8,7 @@ from eigenscope.ecg.locking import at_favoured_delay, in_step, locked
 from eigenscope.ecg.matching import Match
 from eigenscope.ecg.presence import unbroken_runs
 from eigenscope.ecg.rivals import advantage
-from eigenscope.ecg.signals import FETAL_BAND, MIN_BEATS, band_pass, span, typical_complex
+from eigenscope.ecg.signals import FETAL_BAND, MIN_BEATS, band_pass, median, span, typical_complex
 from eigenscope.ecg.stretches import SILENCE
 from eigenscope.ecg.tracking import ANY_FETAL
 
@@ -47,7 +47,7 @@ def heartbeats(match: Match, valid: Mask, maternal_beats: Floats) -> Integers:
         return np.empty(0, dtype=np.int64)
     # Once the heart is established, complexes as clear as its others count however irregular they are.
     clarity = own_clarity(match, maternal_beats)
-    levels = [np.median(clarity[np.isin(match.beats, run)]) for run in runs]
+    levels = [median(clarity[np.isin(match.beats, run)]) for run in runs]
     plain = AS_CLEAR * levels[int(np.argmax(advantages))]
     kept = [
         run
