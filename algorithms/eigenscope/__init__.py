@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from eigenscope import scores
 from eigenscope.checks import EigenscopeWarning
-from eigenscope.ecg import PeriodicComponents, fetal_ecg
+from eigenscope.ecg import FetalMonitor, PeriodicComponents, fetal_ecg
 from eigenscope.extraction import DebiasedCCA, QuasiNewtonCCA, periodicity
 from eigenscope.filters import CausalFilter, causal_filter
 from eigenscope.ica import JADE, SOBI, FastICA, joint_diagonalize, parafac
@@ -38,6 +38,7 @@ __all__ = [
     "DebiasedCCA",
     "EigenscopeWarning",
     "FastICA",
+    "FetalMonitor",
     "InverseIteration",
     "NaturalGradient",
     "OjaPrincipal",

@@ -6,6 +6,7 @@ from scipy import signal
 from eigenscope_data.scenes.abdominal import simulate
 
 FETUSLESS = ("noise", "spikes", "motor units", "ectopic mother", "mother alone")
+CHANGES = ("fetus turns", "new mixture", "lead missing", "lead noisy")
 CUT = 0.03  # seconds; a complex this near the edge of a pause or a loss is partly there
 
 
@@ -63,6 +64,24 @@ def with_loss(samples, rate, seed):
     size = rng.choice([0.05, 0.3, 1, 1, 3, 10]) * np.nanstd(samples, axis=0)
     damaged[during] = np.nanmean(samples, axis=0) + size * noise(damaged[during].shape, rng)
     return damaged, (start, end)
+
+
+def with_change(kind, seed):
+    """45 s of four leads at 250 Hz, the moment of one of `CHANGES`, and the fetal beats."""
+    rng = np.random.default_rng(seed)
+    scene = simulate(
+        seconds=45, leads=4, snr=rng.uniform(14, 30), fetal_rate=rng.uniform(110, 170), seed=seed
+    )
+    samples, moment = scene.recording.samples.copy(), rng.uniform(15, 22)
+    after, turn = slice(round(moment * 250), None), np.linalg.qr(rng.standard_normal((4, 4)))[0]
+    if kind == "fetus turns":
+        samples[after] += scene.fetal[after] @ turn - scene.fetal[after]
+    elif kind == "new mixture":
+        samples[after] = samples[after] @ turn
+    else:
+        loose = 3 * samples.std() * noise(len(samples[after]), rng)
+        samples[after, rng.integers(4)] = np.nan if kind == "lead missing" else loose
+    return samples, moment, scene.fetal_beats
 
 
 def count_within(beats, stretch):

@@ -10,6 +10,7 @@ from eigenscope.ecg.beats import (
     match_beats,
 )
 from eigenscope.ecg.cancelled import cancel_mother, fetal_lag
+from eigenscope.ecg.monitor import FetalMonitor, MonitorState
 from eigenscope.ecg.periodic import PeriodicComponents
 from eigenscope.ecg.pipeline import STAGES, fetal_ecg
 from eigenscope.ecg.result import NO_RHYTHM, FetalECG
@@ -31,6 +32,8 @@ __all__ = [
     "AverageBeat",
     "BeatScore",
     "FetalECG",
+    "FetalMonitor",
+    "MonitorState",
     "PeriodicComponents",
     "RateDoubt",
     "Stretch",

@@ -23,6 +23,7 @@ from eigenscope.ecg.signals import (
 )
 from eigenscope.ecg.sources import Guess
 from eigenscope.ecg.spikes import spike_evidence
+from eigenscope.ecg.steps import Steps
 from eigenscope.ecg.tracking import ANY_FETAL, FETAL, IRREGULAR, SLOW_FETAL, Rhythm, free_rhythm, track
 from eigenscope.ecg.verdict import heartbeats, is_rhythm
 
@@ -54,7 +55,7 @@ def likeliest_matches(
     maternal_beats: Floats,
     tracker: Tracker,
     search: bool,
-) -> list[Match]:
+) -> Steps[list[Match]]:
     """Let the matched filter improve the best distinct guesses, and rank those that are not the mother.
 
     With `search`, more starts are tried when no guess leads to a plain rhythm.
@@ -62,13 +63,17 @@ def likeliest_matches(
     matches: list[Match] = []
     for guess in sorted(guesses, key=lambda guess: -guess.score):
         if len(matches) < GUESSES and not any(same_train(guess.beats, m.beats) for m in matches):
+            yield
             matches.append(matched.refine(guess.beats, tracker, FIRST_ROUNDS))
     if search and not any(_is_plain(match, maternal_beats) for match in matches):
-        matches += [
-            matched.refine(beats, tracker, FIRST_ROUNDS) for beats in _signed_starts(matched, tracker)
-        ]
+        for beats in _signed_starts(matched, tracker):
+            matches.append(matched.refine(beats, tracker, FIRST_ROUNDS))
+            yield
     matches.sort(key=lambda match: (locked(match.beats, maternal_beats), -match.score))
-    matches = [matched.refine(match.beats, tracker, LAST_ROUNDS) for match in matches[:FINALISTS]]
+    del matches[FINALISTS:]
+    for k, match in enumerate(matches):
+        yield
+        matches[k] = matched.refine(match.beats, tracker, LAST_ROUNDS)
     free = [match for match in matches if is_rhythm(match, maternal_beats)] or matches
     best = max(free, key=lambda match: match.score)
     # Scores level off for clear rhythms, so between twins the size of the complex decides.
@@ -80,14 +85,15 @@ def likeliest_matches(
 
 def first_heart(
     matched: MatchedFilter, matches: list[Match], sources: Floats, maternal_beats: Floats
-) -> tuple[Match, Integers]:
+) -> Steps[tuple[Match, Integers]]:
     """The first of the trains that proves to be a heart, followed freely, and its beats that are there."""
     for beats in _starts(matched, matches, sources):
+        yield
         match = followed(matched, beats)
         confirmed = heartbeats(match, matched.valid, maternal_beats)
         if not len(confirmed) and _is_plain(match, maternal_beats):
             # Of a very irregular rhythm the tracker may have taken only the beats that fall evenly.
-            match = matched.refine(match.beats, _keeping(IRREGULAR), rounds=1)
+            match = matched.refine(match.beats, keeping(IRREGULAR), rounds=1)
             confirmed = heartbeats(match, matched.valid, maternal_beats)
         if len(confirmed):
             return match, confirmed
@@ -96,33 +102,39 @@ def first_heart(
 
 def followed(matched: MatchedFilter, beats: Integers, expected: Rhythm = ANY_FETAL) -> Match:
     """Follow the complex of these beats at any rate, and rest where it is not."""
-    match = matched.refine(beats, _keeping(expected), rounds=1)
+    match = matched.refine(beats, keeping(expected), rounds=1)
     rhythm = free_rhythm(match.beats)
     if rhythm == expected and same_train(match.beats, beats, share=0.98):
         return match
-    return matched.refine(match.beats, _keeping(rhythm), rounds=1)
+    return matched.refine(match.beats, keeping(rhythm), rounds=1)
 
 
 def _is_plain(match: Match, maternal_beats: Floats) -> bool:
     return is_rhythm(match, maternal_beats) and bool(median(match.clarity) > PLAIN_CLARITY)
 
 
-def _keeping(rhythm: Rhythm) -> Tracker:
+def keeping(rhythm: Rhythm) -> Tracker:
     return lambda evidence, valid, _: track(evidence, valid, rhythm)
+
+
+def clear_beats(match: Match) -> Integers:
+    """A tracker puts beats into pauses and between those of a slow heart. They would blur the complex."""
+    if len(match.beats) < MIN_BEATS:
+        return match.beats[:0]
+    return match.beats[match.clarity > min(0.5 * np.quantile(match.clarity, 0.9), 3.0)]
 
 
 def _starts(matched: MatchedFilter, matches: list[Match], sources: Floats) -> Iterator[Integers]:
     for match in matches:
         if len(match.beats) >= MIN_BEATS:
-            # The search puts beats into pauses and between those of a slow heart. They would blur the complex.
-            yield match.beats[match.clarity > min(0.5 * np.quantile(match.clarity, 0.9), 3.0)]
+            yield clear_beats(match)
     # A very slow or brief rhythm is too far from what the search expects, but its spikes may stand out.
     evidence = [spike_evidence(source, FETAL) for source in sources.T[:, :, None]]
     for rhythm in (ANY_FETAL, SLOW_FETAL):
         yield max((track(each, matched.valid, rhythm) for each in evidence), key=lambda train: train[1])[0]
 
 
-def _signed_starts(matched: MatchedFilter, tracker: Tracker) -> list[Integers]:
+def _signed_starts(matched: MatchedFilter, tracker: Tracker) -> Iterator[Integers]:
     """Trains through the peaks and the steepest slopes of each lead, either way up.
 
     A fetus too faint to show by its energy still pushes some lead the same way at every beat.
@@ -131,7 +143,7 @@ def _signed_starts(matched: MatchedFilter, tracker: Tracker) -> list[Integers]:
     curves = np.hstack([leads, np.gradient(leads, axis=0)])
     curves /= curves.std(axis=0) + 1e-300
     # This is the log-likelihood ratio of a beat that stands two standard deviations high.
-    return [tracker(2 * sign * curve - 2, matched.valid, FETAL)[0] for curve in curves.T for sign in (1, -1)]
+    return (tracker(2 * sign * curve - 2, matched.valid, FETAL)[0] for curve in curves.T for sign in (1, -1))
 
 
 def repeated(residue: Floats, beats: Integers) -> Floats:

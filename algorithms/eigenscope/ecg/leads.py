@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from eigenscope.arrays import Floats, Integers, Mask
 from eigenscope.checks import as_samples, channel_list, check_recording
-from eigenscope.ecg.signals import RATE, band_pass, median, runs, span
+from eigenscope.ecg.signals import RATE, any_lead, band_pass, median, runs, span
+from eigenscope.ecg.tracking import Rhythm
 from eigenscope.gaps import OFTEN_MISSING, Tally
 from eigenscope.hindsight import find_gaps
 from eigenscope.ica.whitening import whiten
@@ -35,11 +36,28 @@ class Leads:
     rate: float  # the working rate, or as near to it as a ratio of small integers comes
     notices: tuple[str, ...]
 
+    def in_seconds(self, beats: list[float] | Floats, rhythm: Rhythm) -> Floats:
+        """Drop the beats in long gaps and those cut by an end. One on a brief dropout moves to a real sample."""
+        positions, half = np.array(beats), span(0.01 + rhythm.complex_seconds / 2)
+        positions = positions[(positions >= half) & (positions <= len(self.lost) - 1 - half)]
+        positions = positions[any_lead(self.lost[np.round(positions).astype(np.int64)])]
+        for start, stop in runs(~any_lead(self.missing)):
+            first, last = np.searchsorted(positions, (start - 1, stop))
+            go_back = stop == len(self.lost) or (
+                start > 0 and positions[first:last].sum() < (start + stop) / 2
+            )
+            positions[first:last] = start - 1 if go_back else stop
+        return positions / self.rate
+
+
+def has_enough(lost: Mask) -> bool:
+    return bool(any_lead(lost).sum() >= span(MIN_SECONDS) - 2)
+
 
 def prepare(samples: ArrayLike, rate: float, channels: list[str] | None) -> Leads:
     X = _checked(samples, rate, channels)
     signals, missing, lost, absent, wild = at_working_rate(X, rate)
-    flat = lost.all(axis=0)
+    flat = np.logical_and.reduce(lost)
     if flat.all():
         raise ValueError("All channels are flat or empty, so there is no ECG to find. Check the recording.")
     return Leads(

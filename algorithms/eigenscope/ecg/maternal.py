@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenscope.arrays import Floats, Mask
+from eigenscope.arrays import Array, Floats, Integers, Mask
 from eigenscope.ecg.confidence import above_chance
 from eigenscope.ecg.locking import locked, same_train
 from eigenscope.ecg.matching import Match, MatchedFilter, innovations, largest
@@ -18,6 +18,7 @@ from eigenscope.ecg.signals import (
     typical_complex,
 )
 from eigenscope.ecg.spikes import spike_evidence, with_odd_beats
+from eigenscope.ecg.steps import Steps
 from eigenscope.ecg.tracking import MATERNAL, track
 
 QRS_BAND = (5.0, 22.0)  # an adult's wide complex is strongest here, and a fetal one above
@@ -32,16 +33,18 @@ QRS_REACH = 0.08
 CAUTION = 8.0  # a change of shape is followed once it is this many times the noise
 
 
-def find_maternal_beats(leads: Floats, lost: Mask) -> Floats:
-    """Positions of her beats, in samples. Empty if no heart stands out."""
+def find_maternal_beats(leads: Floats, lost: Mask, known: Integers | None = None) -> Steps[Floats]:
+    """Positions of her beats, in samples. Empty if no heart stands out. Some that are `known` spare the search."""
     valid = any_lead(lost)
-    first, clarity = _largest_rhythm(in_band(leads, valid, QRS_BAND), valid)
+    first, clarity = _largest_rhythm(in_band(leads, valid, QRS_BAND), valid, known)
     if clarity < PLAIN_CLARITY:
+        yield
         # A faint mother who is missed here would be taken for the fetus, so look as hard as is done for it.
-        whitened, whitened_clarity = _largest_rhythm(innovations(leads, valid), valid)
+        whitened, whitened_clarity = _largest_rhythm(innovations(leads, valid), valid, known)
         first = whitened if whitened_clarity > 1.3 * clarity else first
-    if len(first) < MIN_BEATS or median(np.diff(first)) > span(60 / SURELY_ADULT):
+    if known is not None or len(first) < MIN_BEATS or median(np.diff(first)) > span(60 / SURELY_ADULT):
         return first
+    yield
     # On some leads the fetus is the larger. Then a steady heart with wider complexes lies beneath it.
     rest = leads - maternal_estimate(leads, lost, first)
     second, _ = _largest_rhythm(in_band(rest, valid, QRS_BAND), valid)
@@ -54,13 +57,14 @@ def find_maternal_beats(leads: Floats, lost: Mask) -> Floats:
     return second if margin * first_width < second_width < WIDEST else first
 
 
-def lifeless(leads: Floats, lost: Mask) -> Mask:
+def lifeless(leads: Floats, lost: Mask) -> Steps[Mask]:
     """(samples,): where no heart beats, if one plainly does elsewhere. Each stretch is searched by itself."""
     count, length, valid = len(leads), span(STRETCH_SECONDS), any_lead(lost)
     is_alive, clearest = np.zeros(count, dtype=bool), 0.0
     for start in np.linspace(0, max(count - length, 0), -(-2 * count // length) - 1).astype(int):
         part = slice(start, start + length)
         if valid[part].mean() > 0.5:
+            yield
             beats, clarity = _largest_rhythm(in_band(leads[part], valid[part], QRS_BAND), valid[part])
             is_alive[part] |= len(beats) > 0
             clearest = max(clearest, clarity)
@@ -72,14 +76,15 @@ def _could_be_adult(beats: Floats) -> bool:
     return bool(interval > span(60 / SURELY_FETAL) and change < MATERNAL.jitter * interval)
 
 
-def _largest_rhythm(signals: Floats, valid: Mask) -> tuple[Floats, float]:
+def _largest_rhythm(signals: Floats, valid: Mask, known: Integers | None = None) -> tuple[Floats, float]:
     """Its beats and their median clarity."""
     matched = MatchedFilter(signals, valid.astype(np.float64), MATERNAL)
     matches: list[Match] = []
-    for start in (signals, *signals.T[:3, :, None]):
-        train, _ = track(spike_evidence(start, MATERNAL), valid, MATERNAL)
+    starts = (signals, *signals.T[:3, :, None])
+    guesses = (track(spike_evidence(start, MATERNAL), valid, MATERNAL)[0] for start in starts)
+    for train in guesses if known is None else [known]:
         if not any(same_train(train, match.beats) for match in matches):
-            matches.append(matched.refine(train, track, rounds=3))
+            matches.append(matched.refine(train, track, rounds=3 if known is None else 1))
     matches = [match for match in matches if above_chance(match.clarity - EXTRA_CLARITY)]
     if not matches:
         return np.empty(0), 0.0
@@ -106,8 +111,8 @@ def maternal_estimate(leads: Floats, lost: Mask, beats: Floats) -> Floats:
     after = min(span(AFTER), round(0.75 * np.diff(beats).max()) + 2 * span(FADE))
     offsets = np.arange(-span(BEFORE + 2 * FADE), after + 1)
     times = beats[:, None] + offsets
-    cuts = interpolated(leads, times[:, 0].copy(), len(offsets))
-    index = np.round(beats).astype(np.int64)[:, None] + offsets
+    cuts = interpolated(leads, beats + offsets[0], len(offsets))
+    index = np.add.outer(np.round(beats).astype(np.int64), offsets)
     inside = (index >= 0) & (index < count)
     known = ((_shares(beats, times, 2 * FADE) > 0) & inside)[..., None] & ~lost.take(
         index, axis=0, mode="clip"
@@ -115,12 +120,14 @@ def maternal_estimate(leads: Floats, lost: Mask, beats: Floats) -> Floats:
     shapes = _shapes(cuts, known, np.abs(offsets) / RATE)
 
     # Rows are laid end to end so that one spline serves all beats; their ends carry no weight.
-    places = np.arange(len(beats)) * len(offsets) + index[:, 0] - times[:, 0]
+    places = np.arange(len(beats)) * len(offsets) + np.round(beats) - beats
     values = interpolated(shapes.reshape(-1, leads.shape[1]), places, len(offsets))
     taper = np.minimum(np.minimum(offsets - offsets[0], offsets[-1] - offsets) / span(FADE), 1)
     values *= (_shares(beats, index, FADE) * taper * inside)[..., None]
     where = index.clip(0, count - 1).ravel()
-    estimate = np.column_stack([np.bincount(where, lead, count) for lead in values.reshape(len(where), -1).T])
+    estimate: Array = np.column_stack(
+        [np.bincount(where, lead, count) for lead in values.reshape(len(where), -1).T]
+    )
     return estimate * ~lost
 
 

@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 
 from eigenscope.arrays import Floats, Mask
 from eigenscope.ecg.block import Switches, analyse
-from eigenscope.ecg.leads import MIN_SECONDS, Leads, prepare
+from eigenscope.ecg.leads import has_enough, prepare
 from eigenscope.ecg.result import FetalECG, Signals
 from eigenscope.ecg.sampling import rate_doubt
 from eigenscope.ecg.signals import MAX_DIRECTIONS, any_lead, runs, span
+from eigenscope.ecg.steps import finished
 from eigenscope.ecg.stretches import find_stretches
 from eigenscope.ecg.summary import message
-from eigenscope.ecg.tracking import FETAL, MATERNAL, Rhythm
+from eigenscope.ecg.tracking import FETAL, MATERNAL
 
 BLOCK_SECONDS = 70.0  # at most; long enough to learn a weak complex, short enough to follow changes
 MARGIN_SECONDS = 4.0
@@ -51,12 +52,7 @@ def fetal_ecg(
     `STAGES`, to show what it is for. For teaching and research, not for diagnosis.
     """
     switches = Switches(filter, cancel, separate, choose, track, match, refine)
-    steps = in_steps(samples, rate, channels, switches)
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            return end.value
+    return finished(in_steps(samples, rate, channels, switches))
 
 
 def in_steps(
@@ -79,7 +75,7 @@ def in_steps(
         yield float(start / count)
         low, high = max(start - span(MARGIN_SECONDS), 0), min(stop + span(MARGIN_SECONDS), count)
         lost = leads.lost[low:high]
-        if any_lead(lost).sum() < span(MIN_SECONDS) - 2:
+        if not has_enough(lost):
             continue
         block = analyse(leads.signals[low:high], lost, switches)
         rank = max(rank, block.sources.shape[1])
@@ -94,7 +90,7 @@ def in_steps(
     doubt = rate_doubt(leads.signals, any_lead(leads.lost), np.array(maternal))
     if doubt and doubt.is_impossible:
         fetal, maternal, signals["confidence"][:] = [], [], 0
-    fetal_beats, maternal_beats = _in_seconds(fetal, leads, FETAL), _in_seconds(maternal, leads, MATERNAL)
+    fetal_beats, maternal_beats = leads.in_seconds(fetal, FETAL), leads.in_seconds(maternal, MATERNAL)
     gaps = runs(~any_lead(leads.lost)) / leads.rate
     stretches = find_stretches(fetal_beats, maternal_beats, gaps, count / leads.rate)
     for stretch in stretches:
@@ -122,15 +118,3 @@ def _blank_gaps(signals: dict[str, Floats], missing: Mask) -> None:
         is_per_lead = values.ndim == 2 and name != "sources"
         values[missing if is_per_lead else missing.all(axis=1)] = np.nan
     np.nan_to_num(signals["confidence"], copy=False)
-
-
-def _in_seconds(beats: list[float], leads: Leads, rhythm: Rhythm) -> Floats:
-    """Drop the beats in long gaps and those cut by an end. One on a brief dropout moves to a real sample."""
-    positions, half = np.array(beats), span(0.01 + rhythm.complex_seconds / 2)
-    positions = positions[(positions >= half) & (positions <= len(leads.lost) - 1 - half)]
-    positions = positions[any_lead(leads.lost[np.round(positions).astype(np.int64)])]
-    for start, stop in runs(~any_lead(leads.missing)):
-        first, last = np.searchsorted(positions, (start - 1, stop))
-        go_back = stop == len(leads.lost) or (start > 0 and positions[first:last].sum() < (start + stop) / 2)
-        positions[first:last] = start - 1 if go_back else stop
-    return positions / leads.rate

@@ -1,5 +1,7 @@
 """Which beats of a train are really there. A tracker offers one wherever the rhythm expects it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from eigenscope.arrays import Floats, Integers, Mask
@@ -15,6 +17,18 @@ ADULT_BAND = (5.0, 30.0)
 ADULT_REACH = 0.16  # seconds on either side of her beat
 FREEDOM = 14  # independent values in that band and window
 ODD_RUN = 3.5  # intervals that a run of her ectopic beats may take
+
+
+@dataclass(frozen=True, eq=False)
+class Presence:
+    """Where the mother is seen, in samples."""
+
+    absences: Floats  # (m, 2): from her last visible beat to her next, wherever that takes too long
+    last_plain: float  # her last beat that noise could not pass for
+    is_faint: bool = False  # too faint for single beats to be missed; then the others say nothing
+
+
+FAINT = Presence(np.empty((0, 2)), np.inf, is_faint=True)
 
 
 def seen(match: Match) -> Mask:
@@ -50,20 +64,16 @@ def _without_cut_ends(beats: Integers, count: int) -> Integers:
     return beats[int(is_first_cut) : len(beats) - int(is_last_cut)]
 
 
-def maternal_absences(leads: Floats, lost: Mask, beats: Floats) -> Floats | None:
-    """(m, 2): from her last visible beat to her next, in samples, wherever that takes too long.
-
-    None if she is too faint for single beats to be missed.
-    """
+def maternal_presence(leads: Floats, lost: Mask, beats: Floats) -> Presence:
     if len(beats) < MIN_BEATS:
-        return None
+        return FAINT
     signals, index, reach = band_pass(leads, *ADULT_BAND), np.round(beats).astype(np.int64), span(ADULT_REACH)
     cuts, usable = windows(signals, index, reach, reach), ~lost[index.clip(0, len(lost) - 1)]
     evidence = _likeness(cuts, usable, typical_complex(signals, index, ADULT_REACH))
     evidence = _likeness(cuts, usable, median(cuts[evidence >= np.median(evidence)]))
     usual = np.quantile(evidence, 0.8)
     if usual < 3 * SEEN:
-        return None
+        return FAINT
     visible = evidence > np.clip(0.25 * usual, SEEN, SEEN + leads.shape[1])
     # Noise gets its chance to pass for her just beside a loss, so more is asked of the beats that bound one.
     is_long = np.diff(np.r_[0, beats[visible], len(leads)]) >= span(SILENCE)
@@ -78,7 +88,20 @@ def maternal_absences(leads: Floats, lost: Mask, beats: Floats) -> Floats | None
         odd = is_spike[inside(beats, signs[k : k + 2])]
         if not (len(odd) and odd.all() and signs[k + 1] - signs[k] < ODD_RUN * interval):
             absences.append(signs[k : k + 2])
-    return np.reshape(absences, (-1, 2))
+    return Presence(np.reshape(absences, (-1, 2)), float(beats[evidence > 0.5 * usual][-1]))
+
+
+def vouched_until(match: Match, matched: MatchedFilter, presence: Presence, end: int) -> float:
+    """The last position up to `end` that is safe in a stream, where a pause or a loss may just have begun.
+
+    It is a beat that is seen. After her last plain beat, each must also hold as it would in her absence.
+    """
+    firm = match.beats[seen(match)]
+    recent = match.beats[match.beats > presence.last_plain].astype(np.float64)
+    if len(recent) and len(match.beats) - len(recent) >= MIN_BEATS:
+        unseen = np.array([[presence.last_plain, np.inf]])
+        recent = np.setdiff1d(recent, without_guesses(recent, matched, match.beats, unseen))
+    return float(firm[firm < recent.min(initial=end)].max(initial=-1))
 
 
 def _likeness(cuts: Floats, usable: Mask, shape: Floats) -> Floats:

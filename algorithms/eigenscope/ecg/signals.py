@@ -137,4 +137,4 @@ def in_band(leads: Floats, valid: Mask, band: tuple[float, float]) -> Floats:
 
 def any_lead(lost: Mask) -> Mask:
     """(samples,): where at least one lead is there."""
-    return ~np.ascontiguousarray(lost.T).all(axis=0)
+    return np.logical_or.reduce(np.ascontiguousarray(~lost.T))

@@ -160,7 +160,7 @@ def _best_train(
     count = len(places)
     best_at, restart, before_rest = np.empty(count), np.empty(count), np.empty(count, np.int64)
     # The trains of place k are entries `kept[k]` to `kept[k + 1]`, and `top[k]` is the best of them.
-    kept, top = np.zeros(count + 1, np.uint32), np.empty(count, np.int64)
+    kept, top = np.zeros(count + 1, np.int64), np.empty(count, np.int64)
     scores, intervals = np.empty(count * width), np.empty(count * width, np.uint16)
     previous, came_from = np.empty(count * width, np.int32), np.empty(count * width, np.int32)
     hopes, tried, origins = np.empty(width), np.empty(width), np.empty(width, np.int64)
@@ -197,21 +197,21 @@ def _best_train(
                 score, origin = -steady[step], BEGUN
             elif best_at[j] > leader - BEAM:
                 for train in range(kept[j], kept[j + 1]):
-                    longer = scores[train] - costs[np.uint64(step), intervals[train]]
-                    origin, score = (np.int64(train) if longer > score else origin), max(longer, score)
+                    longer = scores[np.uint64(train)] - costs[np.uint64(step), intervals[np.uint64(train)]]
+                    origin, score = (train if longer > score else origin), max(longer, score)
             tried[n], origins[n] = score, origin
             if score > best:
                 best, best_interval = score, step
 
         # A train cannot win if the best one through this place could change to its interval and still lead.
-        best_at[k], top[k], train = best + evidence[k], -1, np.int64(kept[k])
+        best_at[k], top[k], entry = best + evidence[k], -1, kept[k]
         for n in range(many):
             step = places[k] - places[hopeful[n]]
-            scores[train], intervals[train] = tried[n] + evidence[k], step
-            previous[train], came_from[train] = hopeful[n], origins[n]
-            top[k] = train if step == best_interval else top[k]
-            train += best - tried[n] - SLACK < min(BEAM, costs[step, best_interval] - steady[step])
-        kept[k + 1] = train
+            scores[entry], intervals[entry] = tried[n] + evidence[k], step
+            previous[entry], came_from[entry] = hopeful[n], origins[n]
+            top[k] = entry if step == best_interval else top[k]
+            entry += best - tried[n] - SLACK < min(BEAM, costs[step, best_interval] - steady[step])
+        kept[k + 1] = entry
 
     winning, beat = -np.inf, 0
     for k in range(count):
