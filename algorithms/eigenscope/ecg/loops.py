@@ -11,28 +11,26 @@ from eigenscope.compiled import inlined, kernel
 def there_and_back(X: Floats, sections: Floats, at_rest: Floats, margin: int) -> Floats:
     """`scipy.signal.sosfiltfilt` for two sections, with the ends mirrored for `margin` samples."""
     count, n = X.shape
-    Y, line = np.empty((count, n)), np.empty(count + 2 * margin)
-    for i in range(n):
-        for t in range(len(line)):
-            line[t] = X[count - 1 - abs(count - 1 - abs(t - margin)), i]
-        _in_place(line, sections, at_rest)
-        _in_place(line[::-1], sections, at_rest)
-        for t in range(count):
-            Y[t, i] = line[t + margin]
-    return Y
-
-
-@inlined
-def _in_place(line: Floats, sections: Floats, at_rest: Floats) -> None:
+    # Columns go side by side, since each sample of one must wait for the sample before.
+    Y, delays = np.empty((count + 2 * margin, n)), np.empty((4, n))
+    for t in range(len(Y)):
+        for i in range(n):
+            Y[t, i] = X[count - 1 - abs(count - 1 - abs(t - margin)), i]
     b0, b1, b2, _, a1, a2 = sections[0]
     d0, d1, d2, _, c1, c2 = sections[1]
-    p, q, r, s = at_rest.ravel() * line[0]
-    for t in range(len(line)):
-        x = line[t]
-        y = b0 * x + p
-        p, q = b1 * x - a1 * y + q, b2 * x - a2 * y
-        line[t] = z = d0 * y + r
-        r, s = d1 * y - c1 * z + s, d2 * y - c2 * z
+    for t, direction in ((0, 1), (len(Y) - 1, -1)):
+        for k in range(4):
+            for i in range(n):
+                delays[k, i] = at_rest[k // 2, k % 2] * Y[t, i]
+        for k in range(len(Y)):
+            now = np.uint64(t + k * direction)
+            for i in range(n):
+                x = Y[now, i]
+                y = b0 * x + delays[0, i]
+                Y[now, i] = z = d0 * y + delays[2, i]
+                delays[0, i], delays[1, i] = b1 * x - a1 * y + delays[1, i], b2 * x - a2 * y
+                delays[2, i], delays[3, i] = d1 * y - c1 * z + delays[3, i], d2 * y - c2 * z
+    return Y[margin : margin + count]
 
 
 @kernel

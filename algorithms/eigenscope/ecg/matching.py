@@ -7,9 +7,9 @@ only, so the other leads take over; a burst on all of them leaves the rhythm to 
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
-from scipy import ndimage
 
 from eigenscope.arrays import Floats, Integers, Mask
 from eigenscope.compiled import kernel
@@ -67,8 +67,9 @@ class Match:
 def innovations(residue: Floats, valid: Mask) -> Floats:
     """Whiten in time and across leads: keep what the last few samples of all leads do not predict."""
     signals = in_band(residue, valid, WIDE_BAND)
-    count, leads = signals.shape
-    history = windows(signals, np.arange(count), PREDICTOR_ORDER, 0).reshape(count, -1)
+    leads = signals.shape[1]
+    padded = np.append(np.zeros(PREDICTOR_ORDER * leads), signals)
+    history = np.lib.stride_tricks.sliding_window_view(padded, (PREDICTOR_ORDER + 1) * leads)[::leads].copy()
     # Loud stretches would otherwise set the filter for the quiet ones.
     power = smooth(row_power(signals), LOUDNESS_SECONDS)
     weighted = history * (valid / np.maximum(power, typical(power[valid])))[:, None]
@@ -131,16 +132,19 @@ class MatchedFilter:
         standard = correlation / np.sqrt(energy)
         # The whitening is never exact, so measure the noise that is left between the beats.
         between = self.valid & (np.abs(np.arange(count) - beats[owner]) > reach // 2)
-        noise = max(float(np.sqrt(np.mean(standard[between] ** 2))), 1e-6)
-        nearby = smooth(standard**2 * between, 8.0) / np.maximum(smooth(between * 1.0, 8.0), 1e-3)
+        stray = standard**2 * between
+        noise = max(float(np.sqrt(stray.sum() / max(np.count_nonzero(between), 1))), 1e-6)
         # An average of noisy beats holds noise too, so a real beat gives less than the full energy.
-        size = max(float(median((correlation / energy)[beats])), 0.3)
-        output = correlation / energy / size
+        size = max(float(median(correlation[beats] / energy[beats])), 0.3)
+        output = correlation / (energy * size)
         precision = energy * (size / noise) ** 2
         precision /= 1 + precision / MAX_PRECISION
-        evidence = precision * (np.where(output > 1, 1 + np.tanh(2 * (output - 1)) / 2, output) - 0.5)
+        height, is_tall = output - 0.5, output > 1
+        height[is_tall] = 0.5 + np.tanh(2 * (output[is_tall] - 1)) / 2
+        evidence = precision * height
         found, score = tracker(evidence, self.valid, self.rhythm)
-        clarity = standard[found] / np.sqrt(np.maximum(nearby[found], noise**2))
+        nearby = smooth(stray, 8.0)[found] / np.maximum(smooth(between, 8.0)[found], 1e-3)
+        clarity = standard[found] / np.sqrt(np.maximum(nearby, noise**2))
         return Match(found, score, output, clarity, evidence)
 
     def _centred(self, beats: Integers) -> Integers:
@@ -157,17 +161,27 @@ class MatchedFilter:
         """
         cuts = windows(self.whitened, beats, self.reach, self.reach)
         flat = cuts.reshape(len(beats), -1)
-        order = np.arange(len(beats))
-        overall = (1 - np.eye(len(beats))) * self.reliability[beats]
-        local = overall * np.exp(-0.5 * ((order[:, None] - order) / self.rhythm.shape_beats) ** 2)
-        overall, local = (weights / weights.sum(axis=1, keepdims=True) for weights in (overall, local))
-        average, departure = overall @ flat, (local - overall) @ flat
-        scatter = np.sum(np.diff(flat, axis=0) ** 2, axis=1) / 2
-        scatter = ndimage.uniform_filter1d(np.r_[scatter, scatter[-1]], 2)
-        by_chance = (local - overall) ** 2 @ scatter
-        share = np.maximum(1 - 1.2 * by_chance / (np.sum(departure**2, axis=1) + 1e-300), 0)
+        overall, local = (
+            w * self.reliability[beats] for w in _neighbours(len(beats), self.rhythm.shape_beats)
+        )
+        overall /= overall.sum(axis=1, keepdims=True)
+        difference = local / local.sum(axis=1, keepdims=True) - overall
+        average, departure = overall @ flat, difference @ flat
+        scatter = row_power(flat[1:] - flat[:-1]) / 2
+        scatter = (np.append(scatter[0], scatter) + np.append(scatter, scatter[-1])) / 2
+        by_chance = difference**2 @ scatter
+        share = np.maximum(1 - 1.2 * by_chance / (row_power(departure) + 1e-300), 0)
         taper = np.sqrt(np.hanning(cuts.shape[1] + 2)[1:-1, None])
         return (average + share[:, None] * departure).reshape(cuts.shape) * taper
+
+
+@lru_cache(maxsize=16)
+def _neighbours(count: int, reach: float) -> tuple[Floats, Floats]:
+    """(count, count): the weight of each other beat, alike and by nearness."""
+    apart = np.abs(np.arange(count)[:, None] - np.arange(count))
+    # Far smaller weights would be subnormal, which slows all arithmetic on them.
+    by_nearness = np.exp(-0.5 * np.minimum(np.arange(count) / reach, 12) ** 2)
+    return (apart > 0) * 1.0, by_nearness[apart] * (apart > 0)
 
 
 def largest(matches: list[Match], signals: Floats, rhythm: Rhythm) -> Match:

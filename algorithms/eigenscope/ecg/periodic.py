@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from eigenscope.arrays import Floats
 from eigenscope.checks import EigenscopeWarning, check_recording
 from eigenscope.ecg.beats import as_beats
+from eigenscope.ecg.signals import rows
 from eigenscope.estimator import Estimator
 from eigenscope.extraction.pencil import generalized_eigenpairs
 from eigenscope.hindsight import with_gaps_marked
@@ -31,11 +32,12 @@ def periodic_components(samples: Floats, beats: Floats) -> tuple[Floats, Floats,
     whole, fraction = np.divmod(later[inside], 1)
     index, fraction = whole.astype(np.int64), fraction[:, None]
     centred = np.where(np.isfinite(samples), samples - whitening.mean, np.nan)
-    now, then = centred[times[inside]], (1 - fraction) * centred[index] + fraction * centred[index + 1]
-    paired = np.isfinite(now + then).all(axis=1)
+    now, then = centred.take(times[inside], axis=0), centred.take(index, axis=0)
+    then = (1 - fraction) * then + fraction * centred.take(index + 1, axis=0)
+    paired = np.isfinite((now + then) @ np.ones(samples.shape[1]))
     if not paired.any():
         raise ValueError("No two beats in a row lie on samples. Check the beats, the rate and the gaps.")
-    lagged = now[paired].T @ then[paired] / paired.sum()
+    lagged = rows(now, paired).T @ rows(then, paired) / paired.sum()
     values, filters = generalized_eigenpairs((lagged + lagged.T) / 2, whitening.span)
     return values, signs_of(filters @ whitening.covariance * whitening.scale)[:, None] * filters, whitening
 

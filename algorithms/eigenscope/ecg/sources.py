@@ -6,7 +6,7 @@ import numpy as np
 
 from eigenscope.arrays import Floats, Integers, Mask
 from eigenscope.ecg.matching import Tracker
-from eigenscope.ecg.signals import principal, row_power, smooth, typical
+from eigenscope.ecg.signals import principal, row_power, rows, smooth, typical
 from eigenscope.ecg.spikes import spike_evidence
 from eigenscope.ecg.tracking import FETAL
 from eigenscope.ica import FastICA
@@ -31,9 +31,9 @@ def separated(leads: Floats, valid: Mask) -> Floats:
     """(samples, k): independent components, learnt with loud stretches turned down."""
     directions = principal(leads, valid)
     loudness = smooth(row_power(directions), 0.5)[valid, None]
-    levelled = directions[valid] / np.sqrt(np.maximum(loudness, typical(loudness)))
+    levelled = rows(directions, valid) / np.sqrt(np.maximum(loudness, typical(loudness)))
     outputs = directions @ _QuietFastICA(max_iter=50).fit(levelled).components_.T
-    return outputs / outputs[valid].std(axis=0)
+    return outputs / rows(outputs, valid).std(axis=0)
 
 
 def guess(signals: Floats, trust: Floats, tracker: Tracker) -> Guess:

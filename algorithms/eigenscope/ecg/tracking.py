@@ -44,25 +44,19 @@ class Rhythm:
         return span(60 / self.slowest)
 
     @cached_property
-    def costs(self) -> Floats:
-        """[b, a]: the cost of an interval of b samples after one of a."""
-        logs = np.log(np.maximum(np.arange(self.longest + 1), 1) * self.usual / 60 / RATE)
-        change = TAIL * np.log1p(((logs[:, None] - logs) / self.jitter) ** 2)
-        return (
-            np.minimum(change, self.dearest_change)
-            + 0.5 * (logs[:, None] / self.spread) ** 2
-            + self.beat_cost
-        )
-
-    @cached_property
     def steady_costs(self) -> Floats:
-        """Of each interval after one like it."""
-        return np.diag(self.costs).copy()
+        """[a]: the cost of an interval of a samples after one like it."""
+        return 0.5 * (self._logs / self.spread) ** 2 + self.beat_cost
 
     @cached_property
-    def dearest(self) -> Floats:
-        """For each interval, the most that a change to it can cost."""
-        return self.costs[:, self.shortest :].max(axis=1) - self.steady_costs
+    def change_costs(self) -> Floats:
+        """[a, b]: what is added for a change from an interval of a samples to one of b, or back."""
+        change = TAIL * np.log1p(((self._logs[:, None] - self._logs) / self.jitter) ** 2)
+        return np.minimum(change, self.dearest_change)
+
+    @property
+    def _logs(self) -> Floats:
+        return np.log(np.maximum(np.arange(self.longest + 1), 1) * self.usual / 60 / RATE)
 
 
 MATERNAL = Rhythm(
@@ -118,8 +112,8 @@ def track(evidence: Floats, valid: Mask, rhythm: Rhythm) -> tuple[Integers, floa
     stop = places.searchsorted(places - rhythm.shortest, side="right")
     chosen = np.zeros(len(places), dtype=bool)
     score = _best_train(
-        places, padded[places], first, stop, int((stop - first).max()), rhythm.costs, rhythm.steady_costs,
-        rhythm.dearest, rhythm.rest_cost, margin, margin + len(valid), chosen,
+        places, padded[places], first, stop, int((stop - first).max()), rhythm.change_costs, rhythm.steady_costs,
+        rhythm.rest_cost, margin, margin + len(valid), chosen,
     )  # fmt: skip
     return places[chosen & seen[places]] - margin, score
 
@@ -150,68 +144,70 @@ def _offered(evidence: Floats, seen: Mask) -> Mask:
 
 @kernel
 def _best_train(
-    places: Integers, evidence: Floats, first: Integers, stop: Integers, width: int, costs: Floats, steady: Floats,
-    dearest: Floats, rest_cost: float, start: int, end: int, chosen: Mask,
+    places: Integers, evidence: Floats, first: Integers, stop: Integers, width: int, change: Floats, steady: Floats,
+    rest_cost: float, start: int, end: int, chosen: Mask,
 ) -> float:  # fmt: skip
     """Mark its places in `chosen`, and return its score. Places `first[k]` to `stop[k]` may come before k.
 
     Each place keeps the trains through it that could still win: for each last interval, the best.
     """
-    count = len(places)
-    best_at, restart, before_rest = np.empty(count), np.empty(count), np.empty(count, np.int64)
+    count, u = len(places), np.uint64  # an unsigned index is not checked for counting from the end
+    best_at, restart, ceiling = np.empty(count), np.empty(count), np.empty(count)
     # The trains of place k are entries `kept[k]` to `kept[k + 1]`, and `top[k]` is the best of them.
-    kept, top = np.zeros(count + 1, np.int64), np.empty(count, np.int64)
+    kept, top, before_rest = np.zeros(count + 1, u), np.empty(count, np.int64), np.empty(count, np.int64)
     scores, intervals = np.empty(count * width), np.empty(count * width, np.uint16)
     previous, came_from = np.empty(count * width, np.int32), np.empty(count * width, np.int32)
-    hopes, tried, origins = np.empty(width), np.empty(width), np.empty(width, np.int64)
-    hopeful = np.empty(width, np.int64)
-    ended, last, considered = 0.0, -1, 0
+    tried, origins, hopeful = np.empty(width), np.empty(width, np.int64), np.empty(width, u)
+    ended, last, considered, leading = 0.0, -1, 0, 0
     for k in range(count):
         while considered < first[k]:
             if best_at[considered] > ended:
                 ended, last = best_at[considered], considered
             considered += 1
-        restart[k], before_rest[k] = ended - rest_cost + evidence[k], last
+        restart[k], before_rest[k], here = ended - rest_cost + evidence[k], last, places[k]
 
-        # Bounds on each train, from the best one through the place before, spare most from being worked out.
-        leader, leading, sure = -np.inf, -1, -np.inf
-        for j in range(first[k], stop[k]):
-            interval = np.uint64(places[k] - places[j])
-            hope = (0.0 if places[j] < start else max(best_at[j], restart[j])) - steady[interval]
-            hopes[np.uint64(j - first[k])] = hope + dearest[interval] + SLACK
-            if best_at[j] > leader:
-                leader, leading = best_at[j], j
-        if leading >= 0 and places[leading] >= start:
-            sure = leader - costs[places[k] - places[leading], intervals[top[leading]]]
+        # The train through the leading place is a rival that spares most others from being worked out.
+        if leading < first[k]:
+            leading = first[k]
+            unread = first[k]
+        else:
+            unread = stop[k - 1] if k else 0
+        for later in range(unread, stop[k]):
+            leading = later if best_at[u(later)] > best_at[u(leading)] else leading
+        leader, rival, rival_step = -np.inf, -np.inf, u(0)
+        if leading < stop[k]:
+            leader, rival_step = best_at[leading], u(here - places[leading])
+            if places[leading] >= start and top[leading] >= 0:
+                rival = leader - steady[rival_step] - change[rival_step, intervals[top[leading]]]
         many = 0
-        for j in range(first[k], stop[k]):
-            hopeful[many] = j
-            many += hopes[np.uint64(j - first[k])] > sure
+        for j in range(u(first[k]), u(stop[k])):
+            step = u(here - places[j])
+            hopeful[u(many)] = j
+            many += ceiling[j] - steady[step] + change[rival_step, step] + SLACK > rival
 
-        best, best_interval = -np.inf, 0
-        for n in range(many):
+        best, best_step = -np.inf, u(0)
+        for n in range(u(many)):
             j = hopeful[n]
-            step = places[k] - places[j]
-            score, origin = restart[j] - steady[step], RESTARTED
+            step, score, origin = u(here - places[j]), restart[j], RESTARTED
             if places[j] < start:
-                score, origin = -steady[step], BEGUN
+                score, origin = 0.0, BEGUN
             elif best_at[j] > leader - BEAM:
-                for train in range(kept[j], kept[j + 1]):
-                    longer = scores[np.uint64(train)] - costs[np.uint64(step), intervals[np.uint64(train)]]
-                    origin, score = (train if longer > score else origin), max(longer, score)
-            tried[n], origins[n] = score, origin
-            if score > best:
-                best, best_interval = score, step
+                for earlier in range(kept[j], kept[j + u(1)]):
+                    longer = scores[earlier] - change[step, intervals[earlier]]
+                    origin, score = (int(np.int64(earlier)) if longer > score else origin), max(longer, score)
+            tried[n], origins[n] = score - steady[step], origin
+            if tried[n] > best:
+                best, best_step = tried[n], step
 
         # A train cannot win if the best one through this place could change to its interval and still lead.
         best_at[k], top[k], entry = best + evidence[k], -1, kept[k]
-        for n in range(many):
-            step = places[k] - places[hopeful[n]]
+        for n in range(u(many)):
+            step = u(here - places[hopeful[n]])
             scores[entry], intervals[entry] = tried[n] + evidence[k], step
             previous[entry], came_from[entry] = hopeful[n], origins[n]
-            top[k] = entry if step == best_interval else top[k]
-            entry += best - tried[n] - SLACK < min(BEAM, costs[step, best_interval] - steady[step])
-        kept[k + 1] = entry
+            top[k] = np.int64(entry) if step == best_step else top[k]
+            entry += u(best - tried[n] - SLACK < min(BEAM, change[best_step, step]))
+        kept[k + 1], ceiling[k] = entry, 0.0 if here < start else max(best_at[k], restart[k])
 
     winning, beat = -np.inf, 0
     for k in range(count):
