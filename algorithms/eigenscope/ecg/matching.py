@@ -7,9 +7,9 @@ only, so the other leads take over; a burst on all of them leaves the rhythm to 
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
+from scipy.linalg import toeplitz
 
 from eigenscope.arrays import Floats, Integers, Mask
 from eigenscope.compiled import kernel
@@ -131,7 +131,8 @@ class MatchedFilter:
         energy = np.maximum(energy, 1e-3 * energy.mean() + 1e-300)
         standard = correlation / np.sqrt(energy)
         # The whitening is never exact, so measure the noise that is left between the beats.
-        between = self.valid & (np.abs(np.arange(count) - beats[owner]) > reach // 2)
+        between = self.valid.copy()
+        between.put(np.add.outer(beats, np.arange(-(reach // 2), reach // 2 + 1)), False, mode="clip")
         stray = standard**2 * between
         noise = max(float(np.sqrt(stray.sum() / max(np.count_nonzero(between), 1))), 1e-6)
         # An average of noisy beats holds noise too, so a real beat gives less than the full energy.
@@ -161,11 +162,13 @@ class MatchedFilter:
         """
         cuts = windows(self.whitened, beats, self.reach, self.reach)
         flat = cuts.reshape(len(beats), -1)
-        overall, local = (
-            w * self.reliability[beats] for w in _neighbours(len(beats), self.rhythm.shape_beats)
-        )
-        overall /= overall.sum(axis=1, keepdims=True)
-        difference = local / local.sum(axis=1, keepdims=True) - overall
+        reliability, order = self.reliability[beats], np.arange(len(beats))
+        # Far smaller weights would be subnormal, which slows all arithmetic on them.
+        nearness = np.exp(-0.5 * np.minimum(order / self.rhythm.shape_beats, 12) ** 2)
+        local = toeplitz(nearness * (order > 0)) * reliability
+        overall = (1 - np.eye(len(beats))) * reliability
+        overall *= 1 / overall.sum(axis=1, keepdims=True)
+        difference = local * (1 / local.sum(axis=1, keepdims=True)) - overall
         average, departure = overall @ flat, difference @ flat
         scatter = row_power(flat[1:] - flat[:-1]) / 2
         scatter = (np.append(scatter[0], scatter) + np.append(scatter, scatter[-1])) / 2
@@ -173,15 +176,6 @@ class MatchedFilter:
         share = np.maximum(1 - 1.2 * by_chance / (row_power(departure) + 1e-300), 0)
         taper = np.sqrt(np.hanning(cuts.shape[1] + 2)[1:-1, None])
         return (average + share[:, None] * departure).reshape(cuts.shape) * taper
-
-
-@lru_cache(maxsize=16)
-def _neighbours(count: int, reach: float) -> tuple[Floats, Floats]:
-    """(count, count): the weight of each other beat, alike and by nearness."""
-    apart = np.abs(np.arange(count)[:, None] - np.arange(count))
-    # Far smaller weights would be subnormal, which slows all arithmetic on them.
-    by_nearness = np.exp(-0.5 * np.minimum(np.arange(count) / reach, 12) ** 2)
-    return (apart > 0) * 1.0, by_nearness[apart] * (apart > 0)
 
 
 def largest(matches: list[Match], signals: Floats, rhythm: Rhythm) -> Match:

@@ -36,18 +36,18 @@ CAUTION = 8.0  # a change of shape is followed once it is this many times the no
 def find_maternal_beats(leads: Floats, lost: Mask, known: Integers | None = None) -> Steps[Floats]:
     """Positions of her beats, in samples. Empty if no heart stands out. Some that are `known` spare the search."""
     valid = any_lead(lost)
-    first, clarity = _largest_rhythm(in_band(leads, valid, QRS_BAND), valid, known)
+    first, clarity = yield from _largest_rhythm(in_band(leads, valid, QRS_BAND), valid, known)
     if clarity < PLAIN_CLARITY:
         yield
         # A faint mother who is missed here would be taken for the fetus, so look as hard as is done for it.
-        whitened, whitened_clarity = _largest_rhythm(innovations(leads, valid), valid, known)
+        whitened, whitened_clarity = yield from _largest_rhythm(innovations(leads, valid), valid, known)
         first = whitened if whitened_clarity > 1.3 * clarity else first
     if known is not None or len(first) < MIN_BEATS or median(np.diff(first)) > span(60 / SURELY_ADULT):
         return first
     yield
     # On some leads the fetus is the larger. Then a steady heart with wider complexes lies beneath it.
     rest = leads - maternal_estimate(leads, lost, first)
-    second, _ = _largest_rhythm(in_band(rest, valid, QRS_BAND), valid)
+    second, _ = yield from _largest_rhythm(in_band(rest, valid, QRS_BAND), valid)
     if len(second) < MIN_BEATS or locked(second, first) or not _could_be_adult(second):
         return first
     scale = 1 / (leads.std(axis=0) + 1e-300)
@@ -65,7 +65,9 @@ def lifeless(leads: Floats, lost: Mask) -> Steps[Mask]:
         part = slice(start, start + length)
         if valid[part].mean() > 0.5:
             yield
-            beats, clarity = _largest_rhythm(in_band(leads[part], valid[part], QRS_BAND), valid[part])
+            beats, clarity = yield from _largest_rhythm(
+                in_band(leads[part], valid[part], QRS_BAND), valid[part]
+            )
             is_alive[part] |= len(beats) > 0
             clearest = max(clearest, clarity)
     return ~is_alive & (clearest >= PLAIN_CLARITY)
@@ -76,7 +78,9 @@ def _could_be_adult(beats: Floats) -> bool:
     return bool(interval > span(60 / SURELY_FETAL) and change < MATERNAL.jitter * interval)
 
 
-def _largest_rhythm(signals: Floats, valid: Mask, known: Integers | None = None) -> tuple[Floats, float]:
+def _largest_rhythm(
+    signals: Floats, valid: Mask, known: Integers | None = None
+) -> Steps[tuple[Floats, float]]:
     """Its beats and their median clarity."""
     matched = MatchedFilter(signals, valid.astype(np.float64), MATERNAL)
     matches: list[Match] = []
@@ -84,6 +88,8 @@ def _largest_rhythm(signals: Floats, valid: Mask, known: Integers | None = None)
     guesses = (track(spike_evidence(start, MATERNAL), valid, MATERNAL)[0] for start in starts)
     for train in guesses if known is None else [known]:
         if not any(same_train(train, match.beats) for match in matches):
+            if matches:
+                yield
             matches.append(matched.refine(train, track, rounds=3 if known is None else 1))
     matches = [match for match in matches if above_chance(match.clarity - EXTRA_CLARITY)]
     if not matches:

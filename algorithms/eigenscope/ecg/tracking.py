@@ -107,9 +107,7 @@ def track(evidence: Floats, valid: Mask, rhythm: Rhythm) -> tuple[Integers, floa
     padded, seen = np.zeros(len(valid) + 2 * margin), np.zeros(len(valid) + 2 * margin, dtype=bool)
     seen[margin:-margin] = valid
     np.copyto(padded[margin:-margin], evidence, where=valid)
-    places = _offered(padded, seen).nonzero()[0]
-    first = places.searchsorted(places - rhythm.longest)
-    stop = places.searchsorted(places - rhythm.shortest, side="right")
+    places, first, stop = _offered(padded, seen, rhythm.shortest, rhythm.longest)
     chosen = np.zeros(len(places), dtype=bool)
     score = _best_train(
         places, padded[places], first, stop, int((stop - first).max()), rhythm.change_costs, rhythm.steady_costs,
@@ -127,19 +125,31 @@ def pick_peaks(evidence: Floats, valid: Mask, rhythm: Rhythm) -> tuple[Integers,
 
 
 @kernel
-def _offered(evidence: Floats, seen: Mask) -> Mask:
-    """Where a beat may lie: on the peaks, and at even steps where there are none. Both ends are unseen."""
+def _offered(
+    evidence: Floats, seen: Mask, shortest: int, longest: int
+) -> tuple[Integers, Integers, Integers]:
+    """Where a beat may lie: on the peaks, and at even steps where there are none. Both ends are unseen.
+
+    Places `first[k]` to `stop[k]` may come just before place k.
+    """
     offered = np.zeros(len(seen), np.bool_)
     for t in range(2, len(seen) - 2):
         beside = max(max(evidence[t - 2], evidence[t + 1]), evidence[t + 2])
         offered[t] = seen[t] & (evidence[t] > evidence[t - 1]) & (evidence[t] >= beside)
-    places = offered.copy()
+    is_place = offered.copy()
     for t in range(0, len(seen), FILLER_STEP):
         is_near = False
         for near in range(max(t - 2 * FILLER_STEP, 0), min(t + 2 * FILLER_STEP + 1, len(seen))):
             is_near |= offered[near]
-        places[t] |= not is_near
-    return places
+        is_place[t] |= not is_near
+    places, before, count = np.empty(len(seen) + 1, np.int64), np.empty(len(seen), np.int64), 0
+    for t in range(len(seen)):
+        places[count], before[t] = t, count
+        count += is_place[t]
+    first, stop = np.empty(count, np.int64), np.empty(count, np.int64)
+    for k in range(count):
+        first[k], stop[k] = before[max(places[k] - longest, 0)], before[max(places[k] - shortest + 1, 0)]
+    return places[:count], first, stop
 
 
 @kernel
@@ -147,7 +157,7 @@ def _best_train(
     places: Integers, evidence: Floats, first: Integers, stop: Integers, width: int, change: Floats, steady: Floats,
     rest_cost: float, start: int, end: int, chosen: Mask,
 ) -> float:  # fmt: skip
-    """Mark its places in `chosen`, and return its score. Places `first[k]` to `stop[k]` may come before k.
+    """Mark its places in `chosen`, and return its score.
 
     Each place keeps the trains through it that could still win: for each last interval, the best.
     """
