@@ -53,7 +53,7 @@ def stir(lab, seed, rounds, probe=None, **fixed):
         changed = {
             name: value
             for name, value in session.settings.values().items()
-            if value != lab.controls[name].default
+            if value != session.settings.controls[name].default
         }
         try:
             probe(session.view) if probe else check(next(lab.draw(session.settings, 0.0)), lab)

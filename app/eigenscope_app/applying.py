@@ -11,6 +11,7 @@ from eigenscope import EigenscopeWarning
 from eigenscope_app.core.job import finish
 from eigenscope_app.core.reading import OWN, OwnFile, RecordingSettings
 from eigenscope_app.core.results import Result
+from eigenscope_app.core.rulebook import Rulebook
 from eigenscope_app.core.settings import Settings
 from eigenscope_app.core.stored import Experiment
 from eigenscope_app.core.view import View
@@ -43,10 +44,11 @@ class Application:
     out: Path
     ending: str = ".csv"  # of the results that are recordings
     rate: float | None = None  # in place of each file's own
+    rulebook: Rulebook | None = None
 
     def settings(self, recording: Recording | None = None) -> Settings:
         stored = Experiment.from_document(self.document)
-        settings, notices = stored.restore(lab_named(stored.lab).settings(recording=recording))
+        settings, notices = stored.restore(lab_named(stored.lab).settings(self.rulebook, recording=recording))
         if notices:
             raise ValueError(f"The experiment cannot be restored as it was. {' '.join(notices)}")
         return settings

@@ -41,7 +41,7 @@ def draws(count, seed):
             ]
             is_live = live and rng.random() < 0.3
             control = rng.choice(live if is_live else offered)
-            value = random_value(lab.controls[control], rng)
+            value = random_value(session.settings.controls[control], rng)
             problem = session.view.problem()
             at = round(rng.uniform(0.05, 0.95) * len(problem) / (problem.rate or 1))
             session.set(

@@ -5,7 +5,7 @@ import numpy as np
 
 from claims.common import NUMBER as N
 from claims.common import always, near
-from eigenscope.ica import METHODS, rotation, whiten
+from eigenscope.ica import rotation, whiten
 
 
 def amari(gains):
@@ -34,12 +34,24 @@ class Facts:
         self.B, self.steps = self.model.components_, len(self.model.path_.weights) - 1
 
     @property
+    def diverged(self):
+        return hasattr(self, "model") and self.model.status_.state == "diverged"
+
+    def diverges(self, title):
+        (name,) = (name for name in self.view.methods if self.view.registry[name].title == title)
+        return any(Facts(self.view, trial, name).diverged for trial in range(self.view.settings.trials))
+
+    @property
     def error(self):
-        if self.view.name != "blocks":
+        if self.diverged:
+            return np.inf
+        if self.view.name not in ("blocks", "online"):
             return amari(self.B @ self.scene.mixing_at(-1))
         path = self.model.path_
         errors = [
-            amari(B @ self.scene.mixing[end - 1]) for B, end in zip(path.weights, path.steps, strict=True)
+            amari(B[: len(self.B)] @ self.scene.mixing[end - 1])
+            for B, end in zip(path.weights, path.steps, strict=True)
+            if end
         ]
         changed = max(
             (change.at for change in self.view.settings.changes if change.at < len(self.X)), default=0
@@ -58,7 +70,9 @@ class Facts:
     def medians(self):
         trials = range(self.view.settings.trials)
         return {
-            METHODS[name].title: np.median([Facts(self.view, trial, name).error for trial in trials])
+            self.view.registry[name].title: np.median(
+                [Facts(self.view, trial, name).error for trial in trials]
+            )
             for name in self.view.methods
         }
 
@@ -101,6 +115,10 @@ CLAIMS = [
         rf"No method separates the sources(?: in the median trial)?\. Nearest: (.*?) \(Amari index {N}\)",
         lambda f, names, error: error >= 0.05 and is_least(f, names, error),
     ),
+    (rf"Follows most closely(?: in the median trial)?: (.*?) \(median Amari index {N}\)", is_least),
+    (r"No method follows the mixture(?: in the median trial)?", lambda f: min(f.medians.values()) >= 0.1),
+    (r"Every method diverges(?: in the median trial)?", lambda f: min(f.medians.values()) == np.inf),
+    (r"Diverged(?: at times)?: (.*?)\.", lambda f, names: all(map(f.diverges, titles(names)))),
     (rf"Most accurate(?: in the median trial)?: (.*?) \(Amari index {N}\)", is_least),
     (
         r"Quickest to separate: (.*?)\.",

@@ -18,18 +18,52 @@ def true_covariance(view):
     return EXAMPLE_2 if last.scene == "example-2" else with_spectrum([*map(float, last.spectrum.split(","))])
 
 
-def numerical_limit(view):
-    """From central differences on the printed rule, at its fixed point."""
-    R, d = true_covariance(view), np.array(view.weights(view.last))
-    D, W = np.diag(d), np.linalg.eigh(R)[1][:, np.argsort(np.argsort(d, kind="stable"))] / np.sqrt(d)
+def eigenvectors(view):
+    """Values and rows, from the end that is sought."""
+    values, vectors = np.linalg.eigh(true_covariance(view))
+    order = -1 if getattr(view.registry[view.method], "family", "") == "principal" else 1
+    return values[::order], vectors.T[::order]
+
+
+def numerical_rates(view):
+    """From central differences on the rule's text as NumPy reads it, at the steadier of its fixed points."""
+    R, model = true_covariance(view), view.registry[view.method](**view.taken_by(view.method, view.last))
+    d = np.array(getattr(model, "weights", None) or np.ones(model.size))
+    names = {
+        "R": R,
+        "D": np.diag(d),
+        "I": np.eye(len(d)),
+        "power": np.trace(R),
+        "orth": lambda W: np.linalg.qr(W)[0],
+    }
+    names |= {"inv": np.linalg.inv, "triu": np.triu, "diag": np.diag, **model.get_params(), "eta": 1.0}
 
     def rule(W):
-        return W @ W.T @ R @ W @ D - R @ W @ (2 * W.T @ W @ D - np.eye(len(d)))
+        return eval(model.update_text, {**names, "W": W, "w": W[:, 0]}).reshape(W.shape) - W
 
-    nudges = 1e-6 * np.eye(W.size).reshape(-1, *W.shape)
-    modes = np.linalg.eigvals([(rule(W + h) - rule(W - h)).ravel() / 2e-6 for h in nudges])
-    modes = modes[np.abs(modes) > 1e-5]
-    return np.min(-2 * modes.real / np.abs(modes) ** 2)
+    def rates(order):
+        W = eigenvectors(view)[1][order].T / np.sqrt(d)
+        nudges = 1e-6 * np.eye(W.size).reshape(-1, *W.shape)
+        found = np.linalg.eigvals([(rule(W + h) - rule(W - h)).ravel() / 2e-6 for h in nudges])
+        return found[np.abs(found) > 1e-6 * np.abs(found).max()]
+
+    order = np.argsort(np.argsort(d, kind="stable"))
+    return min(rates(order), rates(len(d) - 1 - order), key=lambda found: np.sum(found.real > 0))
+
+
+def numerical_limit(view):
+    if view.method == "sequential":  # each unit follows Möller's rule on what is left
+        return view.step_limit(view.method)
+    rates = numerical_rates(view)
+    return np.min(-2 * rates.real / np.abs(rates) ** 2)
+
+
+def changes_by(f, fate, percent):
+    """A rule with no text, or no step, has only the library's own tests of the linearisation."""
+    if not f.model.update_text or "eta" not in f.model.param:
+        return True
+    change = np.abs(1 + f.model.eta * numerical_rates(f.view)) - 1
+    return np.isclose(change.max(), percent / 100 * (1 if "an error grows" in fate else -1), 0.02, 1e-7)
 
 
 class Facts(Stream):
@@ -48,7 +82,7 @@ class Facts(Stream):
         return (
             len(set(weights)) < len(weights)
             if weights
-            else several and self.method in ("douglas", "moller-subspace")
+            else several and self.method in ("douglas", "moller-subspace", "past")
         )
 
     @cached_property
@@ -56,8 +90,9 @@ class Facts(Stream):
         if self.diverged:
             return np.nan
         view, W = self.view, self.path[-1] / np.linalg.norm(self.path[-1], axis=1, keepdims=True)
-        U = np.linalg.eigh(true_covariance(view))[1].T
-        angle = (
+        values, U = eigenvectors(view)
+        way = 1 if values[0] <= values[-1] else -1
+        angle = way * (
             0
             if view.name == "geometry"
             else {"rotating": np.pi, "jumping": np.pi / 3}.get(view.last.scene, 0)
@@ -67,7 +102,7 @@ class Facts(Stream):
             U[[0, -1]] = (
                 np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]) @ U[[0, -1]]
             )
-        values, rows = np.linalg.eigvalsh(true_covariance(view)).round(9), range(len(W))
+        values, rows = way * values.round(9), range(len(W))
         if self.has_subspace_only:
             return np.linalg.norm(W @ U[values <= values[len(W) - 1]].T, axis=1).min()
         cosines = np.sqrt((W @ U.T) ** 2 @ np.equal.outer(values, values[: len(W)]))
@@ -79,7 +114,7 @@ class Facts(Stream):
 
     @property
     def smallest_gap(self):
-        values = np.linalg.eigvalsh(true_covariance(self.view))[: self.path.shape[1] + 1]
+        values = np.sort(eigenvectors(self.view)[0][: self.path.shape[1] + 1])
         return np.min(1 - values[:-1] / values[1:])
 
     @property
@@ -183,6 +218,19 @@ def none_arrives(f):
 CLAIMS = [
     *status_claims(),
     (
+        r"Near the solution (an error grows by|no error grows, and the slowest to decay loses) ([\d.]+) % a step: .*?\.",
+        changes_by,
+    ),
+    ("Near the solution no error grows or decays", lambda f: f.path.shape[1] == f.path.shape[2]),
+    ("The length restores itself", lambda f: f.method not in ("oja", "ojan", "peng")),
+    (
+        "The length does not restore itself",
+        lambda f: (
+            f.method in ("oja", "ojan", "peng", "douglas", "mdouglas", "sequential")
+            or np.abs(1 + f.model.eta * numerical_rates(f.view)).max() > 1
+        ),
+    ),
+    (
         rf"{N} of {N} trials end with cosines over 0\.99 \((.*?)\)\.(?: Trial \d+:)?",
         lambda f, k, n, states: (
             k == sum(run.arrived for run in f.others[f.method]) and f.counts(f.method, states)
@@ -190,7 +238,7 @@ CLAIMS = [
     ),
     (rf"[Tt]he lowest cosine ends at {N}", lambda f, c: near(c, f.lowest, 1e-4)),
     (
-        rf"Only the minor subspace is identified: the lowest cosine with it is {N}",
+        rf"Only the (?:minor|principal) subspace is identified: the lowest cosine with it is {N}",
         lambda f, c: f.has_subspace_only and near(c, f.lowest, 1e-4),
     ),
     ("the length of w is fading to zero", lambda f: f.has_faded),

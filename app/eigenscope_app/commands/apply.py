@@ -33,6 +33,7 @@ from eigenscope_app.commands.receipts import (
     withdraw,
 )
 from eigenscope_app.commands.workers import add_worker_arguments, executor_for
+from eigenscope_app.core.rulebook import Rulebook
 from eigenscope_app.core.stored import Experiment
 from eigenscope_app.core.tables import write_table
 from eigenscope_app.replay import lab_named, load
@@ -72,6 +73,7 @@ def run(arguments: argparse.Namespace) -> None:
     version, protected = importlib.metadata.version("eigenscope"), {path.resolve() for path in inputs}
     experiment = hashlib.sha256(
         json.dumps([application.document, application.rate], sort_keys=True).encode()
+        + b"".join(file.read_bytes() for file in arguments.rules if "rules" in application.document)
     ).hexdigest()
     settings = [experiment, application.ending, version]
 
@@ -166,7 +168,13 @@ def _application(arguments: argparse.Namespace, paths: Sequence[Path]) -> Applic
     except ValueError:
         raise ValueError(f"{arguments.experiment.name} is not a saved Eigenscope experiment.") from None
     stored = Experiment.from_document(document)
-    application = Application(document, arguments.out.absolute(), FORMATS[arguments.format], arguments.rate)
+    application = Application(
+        document,
+        arguments.out.absolute(),
+        FORMATS[arguments.format],
+        arguments.rate,
+        Rulebook.now(lab_named(stored.lab).families),
+    )
     view = lab_named(stored.lab).view(application.settings())
     if view.is_simulated:
         raise ValueError(f"The view {view.title} is simulated, and uses no recording. Save another view.")

@@ -6,6 +6,7 @@ from typing import Any
 
 from eigenscope import State, causal_filter, extraction, ica, minor
 from eigenscope.estimator import Estimator
+from eigenscope.rules import ONLINE_ICA_METHODS, PRINCIPAL_METHODS, USER_RULES
 from eigenscope.streaming import StreamingEstimator
 from eigenscope_app.commands.files import (
     RECORDING_FORMATS,
@@ -18,10 +19,15 @@ from eigenscope_app.commands.files import (
 )
 from eigenscope_app.commands.flags import add_flags, flag, given_flags
 from eigenscope_app.core.results import signals_result, weights_result
+from eigenscope_app.core.rulebook import Rulebook, named
 from eigenscope_data import Recording
 
-METHODS: dict[str, type[Estimator]] = {**extraction.METHODS, **ica.METHODS, **minor.METHODS}
+BUILT_IN = {**extraction.METHODS, **ica.METHODS, **minor.METHODS, **PRINCIPAL_METHODS, **ONLINE_ICA_METHODS}
 FILTERS = ("high_pass", "low_pass", "notch")
+
+
+def _methods() -> dict[str, type[Estimator]]:
+    return BUILT_IN | named(Rulebook.now(list(USER_RULES)).rules, BUILT_IN)
 
 
 def _parameters(kind: type[Estimator]) -> dict[str, Any]:
@@ -30,7 +36,7 @@ def _parameters(kind: type[Estimator]) -> dict[str, Any]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--method", choices=METHODS, default="quasi-newton", help="default: %(default)s")
+    parser.add_argument("--method", choices=_methods(), default="quasi-newton", help="default: %(default)s")
     parser.add_argument(
         "--out", type=Path, required=True, metavar="FILE", help=f"the signals: {RECORDING_FORMATS}"
     )
@@ -44,13 +50,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         filters.add_argument(flag(name), type=float, default=0, metavar="HZ")
     group = parser.add_argument_group("parameters of the methods")
     merged: dict[str, Any] = {}
-    for kind in METHODS.values():
+    for kind in _methods().values():
         merged = _parameters(kind) | merged
     add_flags(group, dict(sorted(merged.items())))
 
 
 def _estimator(arguments: argparse.Namespace) -> Any:
-    kind = METHODS[arguments.method]
+    kind = _methods()[arguments.method]
     given = given_flags(arguments)
     if foreign := sorted(given.keys() - _parameters(kind).keys()):
         raise ValueError(

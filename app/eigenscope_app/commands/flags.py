@@ -28,6 +28,8 @@ def add_flags(group: Any, parameters: Mapping[str, Any]) -> None:
             how = {"metavar": "{" + ",".join(map(str, parameter.objects)) + "}"}
         # --start already says where to begin reading.
         spelling = "--first-weights" if name == "start" else flag(name)
+        if spelling in group._option_string_actions:  # a user's rule may call a parameter anything
+            spelling = flag(f"rule_{name}")
         group.add_argument(spelling, dest=PREFIX + name, help=(parameter.doc or "").replace("%", "%%"), **how)
 
 

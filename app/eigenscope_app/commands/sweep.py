@@ -16,7 +16,7 @@ from eigenscope_app.commands.workers import add_worker_arguments, executor_for
 from eigenscope_app.core.lab import Lab
 from eigenscope_app.core.reading import OwnFile, RecordingSettings
 from eigenscope_app.core.settings import Settings
-from eigenscope_app.core.stored import restored, understood
+from eigenscope_app.core.stored import amended, understood
 from eigenscope_app.core.sweep import grid, spaced, sweep
 from eigenscope_app.core.tables import TABLE_ENDINGS, write_table
 from eigenscope_app.labs import LABS
@@ -51,10 +51,10 @@ def _starting_point(arguments: argparse.Namespace) -> tuple[Lab, Settings]:
 
 
 def _strictly(settings: Settings, values: dict[str, Any]) -> Settings:
-    checked, notices = restored(settings, settings.values() | values)
+    checked, notices = amended(settings, values)
     if notices:
         raise ValueError(f"{notices[0].partition(', so it')[0].removeprefix('Left out ').rstrip('.')}.")
-    return checked.replace(changes=settings.changes)
+    return checked
 
 
 def _held(settings: Settings, name: str, value: Any) -> Any:
@@ -77,6 +77,8 @@ def run(arguments: argparse.Namespace) -> None:
     lab, settings = _starting_point(arguments)
     if not arguments.vary:
         for name, parameter in settings.controls.items():
+            if "." in name and not settings.is_stored(name):
+                continue
             allowed = getattr(parameter, "bounds", None) or list(getattr(parameter, "objects", ()))
             print(f"{name:<16}{parameter.label} = {getattr(settings, name)}  {allowed or ''}")
         return

@@ -9,7 +9,7 @@ import param
 from eigenscope.estimator import Estimator
 
 SIGNAL, ALGORITHM, VIEW = "Signal", "Algorithm", "View"
-METHOD_COLOURS = 12
+METHOD_COLOURS, OWN_COLOURS = 12, 4
 
 Controls = Mapping[str, Any]
 Registry = Mapping[str, type[Estimator]]
@@ -70,21 +70,25 @@ TRIALS = slider(
 )  # fmt: skip
 
 
-def method_colours(registry: Registry) -> dict[str, str]:
-    """A method keeps the colour of its place in its registry, wherever it is drawn."""
-    return {name: f"m{index % METHOD_COLOURS}" for index, name in enumerate(registry)}
+def method_colours(registry: Registry, own: bool = False) -> dict[str, str]:
+    """A method keeps the colour of its place in its registry, wherever it is drawn. The user's have their `own`."""
+    letter, count = ("u", OWN_COLOURS) if own else ("m", METHOD_COLOURS)
+    return {name: f"{letter}{index % count}" for index, name in enumerate(registry)}
 
 
 def method_choice(registry: Registry) -> Any:
     titles = {name: kind.title for name, kind in registry.items()}
-    return choice(titles, "Method", "The rule that runs. Its equation is shown below the plots.", ALGORITHM)
+    doc = "The rule that runs. Its equation is shown below the plots."
+    return choice(titles, "Method", doc, ALGORITHM, chooses_methods=True)
 
 
 def method_race(registry: Registry, default: list[str], **traits: Any) -> Any:
     titles = {kind.title: name for name, kind in registry.items()}
     doc = "The rules that run, all on the same samples."
     chooser = param.ListSelector(default=default, objects=titles, label="Methods", doc=doc)
-    return control(chooser, ALGORITHM, **{"colours": method_colours(registry), **traits})
+    return control(
+        chooser, ALGORITHM, chooses_methods=True, **{"colours": method_colours(registry), **traits}
+    )
 
 
 def own_control(method: str, parameter: str) -> str:

@@ -8,6 +8,8 @@ from typing import Any
 from eigenscope_app.core.controls import VIEW, Controls, choice
 from eigenscope_app.core.outcome import Score
 from eigenscope_app.core.picture import Picture
+from eigenscope_app.core.rule_settings import RuleSettings
+from eigenscope_app.core.rulebook import TYPING, Menu, Rulebook
 from eigenscope_app.core.settings import Settings
 from eigenscope_app.core.view import View
 
@@ -29,16 +31,25 @@ class Lab:
     plots: int = 4  # the most that any of its pictures has
     poster: int = 0  # which plot of the default picture stands for it on the home page
     opening: Callable[[Any], Mapping[str, Any]] = _as_it_is  # values for a page that gets a recording
-    make_settings: Callable[..., Settings] = Settings
+    families: Sequence[str] = ()  # of the rules that can join it
+    make_settings: Callable[..., Settings] = RuleSettings
 
     @cached_property
     def controls(self) -> Controls:
         tabs = choice({view.name: view.title for view in self.views}, "View", "What the plots show.", VIEW)
         controls = {name: parameter for view in self.views for name, parameter in view.controls.items()}
-        return {"view": tabs, **controls} if len(self.views) > 1 else controls
+        return {"view": tabs, **controls, **TYPING} if self.families else controls
 
-    def settings(self, **values: Any) -> Settings:
-        return self.make_settings(self.controls, **values)
+    @cached_property
+    def menu(self) -> Menu:
+        registry = {name: kind for view in self.views for name, kind in view.registry.items()}
+        return Menu(self.controls, registry, {view.name: view for view in self.views}, self.families)
+
+    def settings(self, rulebook: Rulebook | None = None, **values: Any) -> Settings:
+        """With the user's rules as they are now, unless a `rulebook` brings them from another process."""
+        if not self.families:
+            return self.make_settings(self.controls, **values)
+        return self.make_settings(self.menu, rulebook or Rulebook.now(self.families), **values)
 
     def view(self, settings: Settings) -> View:
         chosen = getattr(settings, "view", self.views[0].name)

@@ -1,7 +1,8 @@
 """What a lab shows, as plain data. The browser animates it without asking the server for anything.
 
 Colours are names from web/static/theme.css, so that a picture suits both themes: "ink", "muted", "theory",
-"warn", "fetal", "maternal", "m0" to "m11" for methods and "c0" to "c5" for components and sources.
+"warn", "fetal", "maternal", "m0" to "m11" for methods, "u0" to "u3" for the user's, "typed", and "c0" to "c5" for
+components and sources.
 """
 
 import importlib
@@ -213,12 +214,13 @@ class Sound:
 
 @dataclass
 class Action:
-    """A button that sets controls, or opens another page."""
+    """A button that sets controls, opens another page, or starts the work of a topic."""
 
     label: str
     _: KW_ONLY
     values: dict[str, object] | None = None
     address: str | None = None
+    topic: str | None = None
 
 
 @dataclass

@@ -33,7 +33,7 @@ class Pin:
         rows = [
             [parameter.label, caption(parameter, before), caption(parameter, after)]
             for name, parameter in settings.controls.items()
-            if (before := getattr(then.settings, name)) != (after := getattr(now.settings, name))
+            if (before := then.settings.values().get(name)) != (after := now.settings.values().get(name))
             and name in {"view", *then.shown(), *now.shown()}
         ]
         if settings.changes != self._settings.changes:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eigenscope.arrays import Array, Floats, Integers
+from eigenscope.rules import WrittenRule
 from eigenscope.terms import Term
 from eigenscope_app.core.job import Progress, Work, finish
 from eigenscope_app.core.problem import Problem
@@ -16,6 +17,7 @@ from eigenscope_app.core.problem import Problem
 CURVE_POINTS = 600
 # One step of the work takes this many samples, or fewer if samples x channels² would pass STEP_WORK.
 LONGEST_STEP, STEP_WORK = 2**16, 20_000_000
+WRITTEN_STEP = 1024  # nobody knows what a written rule costs
 
 
 class Leg(NamedTuple):
@@ -57,6 +59,7 @@ def learn(plan: Plan, step: int = LONGEST_STEP, so_far: Callable[[Run], Any] | N
     """`so_far` makes a partial result from a run that is under way."""
     problem, total, seconds = plan.problem, plan.legs[-1].span.stop, 0.0
     step = max(1, min(step, STEP_WORK // len(problem.channels) ** 2)) if is_streaming(plan.kind) else total
+    step = min(step, WRITTEN_STEP) if issubclass(plan.kind, WrittenRule) else step
     model = _compiled(plan.kind)(**plan.legs[0].arguments)
     for number, (span, arguments) in enumerate(plan.legs):
         if number:
@@ -81,10 +84,12 @@ def terms_at(plan: Plan, index: int) -> list[Term]:
     return plan.problem.explain(model.set_params(**plan.until(index + 1).legs[-1].arguments), index)
 
 
-@functools.cache
+@functools.lru_cache(maxsize=64)
 def _compiled(kind: Any) -> Any:
     """So that compiling never counts as a streaming method's time."""
-    if "record_every" in kind.param:
+    if issubclass(kind, WrittenRule):
+        kind.try_out()
+    elif "record_every" in kind.param:
         kind(record_every=1).partial_fit(np.random.default_rng(0).standard_normal((40, 4)))
     return kind
 

@@ -1,7 +1,7 @@
 """The settings of an experiment. A run is a pure function of them."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
 from eigenscope_app.core.controls import Controls, admissible, checked
@@ -22,6 +22,8 @@ class Settings:
     """A value for each control, read as an attribute. Immutable, so that a worker thread can hold one while
     the visitor moves on: see `replace`."""
 
+    added: Mapping[str, Any] = {}  # the rules that have joined the lab's own
+
     def __init__(self, controls: Controls, **values: Any) -> None:
         self.controls = controls
         self.changes: tuple[Change, ...] = ()  # in order of time
@@ -38,6 +40,24 @@ class Settings:
 
     def values(self) -> dict[str, Any]:
         return dict(self._values)
+
+    def is_stored(self, name: str) -> bool:
+        return True
+
+    def needed_files(self) -> dict[str, str]:
+        return {}
+
+    def sliders_of(self, method: str) -> Mapping[str, str]:
+        """The controls that only this method has, by its parameters."""
+        return {}
+
+    def spelt(self, name: str) -> str:
+        """The control that a name means now."""
+        return name
+
+    def precedence(self, name: str) -> int:
+        """Values are taken in this order, since some decide what others mean."""
+        return 0
 
     @property
     def key(self) -> Any:
@@ -57,9 +77,9 @@ class Settings:
                 self._values[name] = checked(self.control(name), value)
 
     def control(self, name: str) -> Any:
-        if name not in self.controls:
+        if self.spelt(name) not in self.controls:
             raise ValueError(f"There is no setting {name!r}.")
-        return self.controls[name]
+        return self.controls[self.spelt(name)]
 
     def admit(self, name: str, value: Any) -> Any:
         return admissible(self.control(name), value)
@@ -74,7 +94,8 @@ class Settings:
 
     def throughout(self, **values: Any) -> Self:
         """Controls moved for the whole run, which undoes their live changes."""
-        kept = tuple(change for change in self.changes if change.name not in values)
+        moved = {*values, *map(self.spelt, values)}
+        kept = tuple(change for change in self.changes if change.name not in moved)
         return self.replace(**{"changes": kept, **values})
 
     def on_recording(self, recording: Any) -> Self:

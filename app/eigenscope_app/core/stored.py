@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlencode
 
 import param
 
+from eigenscope.rules import RuleError
 from eigenscope_app.core.controls import brief, finite_number
 from eigenscope_app.core.format_1 import VALUES_THEN, read_as_then
 from eigenscope_app.core.reading import NONE, OWN, RecordingSettings
@@ -31,6 +32,7 @@ class Experiment:
     # visitor's own, its `OwnFile.identity`.
     recording: dict[str, Any] | None = None
     format: int = FORMAT  # an older one is migrated by `restore`, since that may need the recording
+    rules: dict[str, Any] = field(default_factory=dict)  # the user's that it runs, each with its file's name
 
     @classmethod
     def of(cls, lab: str, settings: Settings, recording: RecordingSettings | None = None) -> Self:
@@ -40,10 +42,12 @@ class Experiment:
             if whole := recording.readable():
                 used = recording.channels or whole.default_channels
                 described |= {"used_part": recording.part_in_use, "used_channels": used}
-        return cls(lab, settings.values(), [list(change) for change in settings.changes], described)
+        values = {name: value for name, value in settings.values().items() if settings.is_stored(name)}
+        changes = [list(change) for change in settings.changes if settings.is_stored(change.name)]
+        return cls(lab, values, changes, described, rules=settings.needed_files())
 
     def document(self) -> dict[str, Any]:
-        parts = dict(vars(self))
+        parts = {name: part for name, part in vars(self).items() if name != "rules" or part}
         return {"eigenscope": parts.pop("format"), **parts}
 
     @classmethod
@@ -51,8 +55,8 @@ class Experiment:
         if not isinstance(document, dict) or "eigenscope" not in document:
             raise ValueError("This is not a saved Eigenscope experiment.")
         version = _known_format(document["eigenscope"])
-        parts = [document.get(name) for name in ("lab", "values", "changes", "recording")]
-        kinds: list[Any] = [str, dict, list | None, dict | None]
+        parts = [document.get(name) for name in ("lab", "values", "changes", "recording", "rules")]
+        kinds: list[Any] = [str, dict, list | None, dict | None, dict | None]
         if not all(map(isinstance, parts, kinds)):
             raise ValueError("This saved experiment is damaged: it needs a lab and its values.")
         return cls(
@@ -61,10 +65,12 @@ class Experiment:
             document.get("changes") or [],
             document.get("recording"),
             version,
+            document.get("rules") or {},
         )
 
     def query(self) -> str:
         pairs = {"v": self.format, **self.values, **({"live": self.changes} if self.changes else {})}
+        pairs |= {"rules": self.rules} if self.rules else {}
         pairs |= {RECORDING_PREFIX + name: value for name, value in (self.recording or {}).items()}
         return urlencode({name: _spelt(value) for name, value in pairs.items()}, safe=",")
 
@@ -75,18 +81,32 @@ class Experiment:
             for name, text in parse_qsl(query.removeprefix("?"), keep_blank_values=True)
         }
         version = _known_format(pairs.pop("v", FORMAT))
-        changes = pairs.pop("live", [])
+        changes, rules = pairs.pop("live", []), pairs.pop("rules", {})
         recording = {
             name.removeprefix(RECORDING_PREFIX): pairs.pop(name)
             for name in list(pairs)
             if name.startswith(RECORDING_PREFIX)
         }
-        return cls(
-            lab, pairs, changes if isinstance(changes, list) else [changes], recording or None, version
+        changes, rules = (
+            changes if isinstance(changes, list) else [changes],
+            rules if isinstance(rules, dict) else {},
         )
+        return cls(lab, pairs, changes, recording or None, version, rules)
+
+    def missing_rule(self, settings: Settings) -> str:
+        """Says which rule it needs and these settings lack, if any."""
+        for name, file in self.rules.items():
+            if name not in settings.added:
+                needs = f"This experiment needs the rule {brief(name)}"
+                if not file:
+                    return f"{needs}, which was defined in a notebook. Define it first, or give its file with --rules."
+                return f"{needs}, from the file {brief(file)}. Whoever starts Eigenscope gives that file with --rules."
+        return ""
 
     def restore(self, blank: Kind) -> tuple[Kind, list[str]]:
         """The settings, and a notice for each stored value that had to give way."""
+        if missing := self.missing_rule(blank):
+            raise ValueError(missing)
         then = VALUES_THEN.get(self.lab, {}) if self.format == 1 else {}
         implied = {name: value for name, value in then.items() if name in blank.controls}
         settings, notices = restored(blank, implied | self.values)
@@ -97,7 +117,7 @@ class Experiment:
                 value = settings.admit(name, value)
                 if not settings.can_change_live(name) or finite_number(at) < 0:
                     raise ValueError
-                changes.append(Change(at, name, value))
+                changes.append(Change(at, settings.spelt(name), value))
             except (ValueError, TypeError):
                 notices.append(f"Left out the live change {brief(change)}.")
         if len(self.changes) > MAX_CHANGES:
@@ -140,20 +160,26 @@ def _as_used(settings: RecordingSettings, stored: dict[str, Any]) -> RecordingSe
 
 
 def restored(blank: Kind, stored: dict[str, Any]) -> tuple[Kind, list[str]]:
-    values, notices = {}, []
-    for name, value in stored.items():
-        parameter = blank.controls.get(name)
+    return amended(blank.reset(), stored)
+
+
+def amended(settings: Kind, stored: dict[str, Any]) -> tuple[Kind, list[str]]:
+    """With these values from outside, and a notice for each that had to give way."""
+    notices = []
+    for name in sorted(stored, key=settings.precedence):
+        parameter, value = settings.controls.get(settings.spelt(name)), stored[name]
         if parameter is None:
             notices.append(f"Left out {brief(name)}, which is no setting here.")
             continue
         try:
-            values[name] = blank.admit(name, value)
-        except (ValueError, TypeError):
-            notices.append(f"{parameter.label} cannot be {brief(value)}, so it has its default.")
+            settings = settings.replace(**{name: (held := settings.admit(name, value))})
+        except (ValueError, TypeError) as error:
+            why = f" {error}" if isinstance(error, RuleError) else ""
+            notices.append(f"{parameter.label} cannot be {brief(value)}, so it has its default.{why}")
         else:
-            if isinstance(parameter, param.Number) and values[name] != value:
-                notices.append(f"{parameter.label} cannot be {brief(value)}, so it is {values[name]:g}.")
-    return blank.reset(**values), notices
+            if isinstance(parameter, param.Number) and held != value:
+                notices.append(f"{parameter.label} cannot be {brief(value)}, so it is {held:g}.")
+    return settings, notices
 
 
 def _known_format(version: Any) -> int:

@@ -34,7 +34,7 @@ _WORKER_MEMO = Memo()  # the cells of a grid share their scenes
 
 def spaced(settings: Settings, name: str, count: int, limits: tuple[float, float] | None = None) -> list[Any]:
     """Up to `count` values of a slider, evenly spread along its track."""
-    parameter = settings.controls.get(name)
+    parameter = settings.controls.get(settings.spelt(name))
     if not isinstance(parameter, param.Number):
         raise ValueError(f"{name} is no slider, so it has no range. List its values instead.")
     low, high = (settings.admit(name, end) for end in limits or parameter.get_soft_bounds())

@@ -138,7 +138,7 @@ def _filled(values: Floats, known: np.ndarray) -> Floats:
 
 def _axis(settings: Settings, name: str, values: Sequence[Any]) -> Axis:
     """Cells are evenly spaced on the slider's own scale, so the axis counts cells and names their values."""
-    parameter = settings.controls[name]
+    parameter = settings.control(name)
     unit = parameter.metadata.get("unit")
     named = np.unique(np.linspace(0, len(values) - 1, 5).round().astype(int))
     digits = 4 if parameter.metadata.get("scale") == "memory" else 3

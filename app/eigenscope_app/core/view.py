@@ -9,13 +9,14 @@ from typing import Any, ClassVar, Self
 from eigenscope.arrays import Array
 from eigenscope.terms import Term
 from eigenscope_app.core.causes import explained
-from eigenscope_app.core.controls import ALGORITHM, Controls, Registry, own_control
 from eigenscope_app.core.drawing import reconstruction_notice
 from eigenscope_app.core.job import Progress, Work, finish, paced
+from eigenscope_app.core.method_view import MethodView
 from eigenscope_app.core.outcome import Cause, Outcome
-from eigenscope_app.core.picture import Picture, Plot, Timeline
+from eigenscope_app.core.picture import Action, Picture, Plot, Timeline
 from eigenscope_app.core.problem import Problem
 from eigenscope_app.core.results import Result, separation_results
+from eigenscope_app.core.rulebook import PER_RACER
 from eigenscope_app.core.runner import Leg, Plan, Run, is_streaming
 from eigenscope_app.core.settings import Settings
 from eigenscope_app.core.traces import Window, stacked, typical_range
@@ -39,13 +40,11 @@ class Separation:
         return cls(model.components_, model.transform(samples), running)
 
 
-class View:
+class View(MethodView):
     """A subclass declares its `controls`, and supplies `problem`, `measure` and `draw`."""
 
     name: ClassVar[str]  # in the address
     title: ClassVar[str]
-    controls: ClassVar[Controls]  # in the order of the page
-    registry: ClassVar[Registry] = {}
     is_live: ClassVar[bool] = False  # whether live changes act here
     step_word: ClassVar[str] = "sample"  # what its timeline counts, where it has no rate
     is_simulated = False  # even when the visitor has a recording
@@ -54,7 +53,9 @@ class View:
         """`fixed` are arguments of the method that no control sets, for the test of a cause."""
         self.fixed = fixed
         self.settings = settings if self.is_live else settings.replace(changes=())
+        self._admit_rules()
         self.settings, self.memo = self.settings.replace(**self.reconciled()), settings.memo
+        self._admit_sliders()
 
     @property
     def key(self) -> Any:
@@ -75,7 +76,10 @@ class View:
         return set()
 
     def shown(self) -> list[str]:
-        hidden = self.hidden()
+        hidden = self.hidden() | {name for name in self.controls if self.settings.spelt(name) != name}
+        followers = [pair for method in self.methods for pair in self.followers(method).items()]
+        idle = hidden | self.unavailable().keys() if followers else hidden
+        hidden |= {mine for name, mine in followers if name in idle}
         return [name for name in self.controls if name not in hidden]
 
     def unavailable(self) -> dict[str, str]:
@@ -90,52 +94,33 @@ class View:
         """New values, for a click on the plot of that `click` name."""
         return {}
 
-    @property
-    def methods(self) -> Sequence[str]:
-        """Those that run."""
-        return self.settings.methods if "methods" in self.controls else [self.settings.method]
+    def knobs(self) -> list[tuple[str, str]]:
+        """Each racer with each slider that can be tuned for it alone. A recording has no other draws to tune on."""
+        if not self.raced_score or self.settings.recording or len(self.methods) < 2:
+            return []
+        usable = {*self.shown()} - self.unavailable().keys()
+        knobs = [(method, name) for method in self.methods for name in self.tunable(method) if name in usable]
+        return [
+            (method, name) for method, name in knobs if name not in PER_RACER or not self._is_followed(name)
+        ]
 
-    @property
-    def method(self) -> str:
-        """The one that the equation, slow motion, scores and downloads are of."""
-        return self.methods[0]
+    def _is_followed(self, name: str) -> bool:
+        return any(name in self.followers(method) for method in self.methods)
 
-    @property
-    def kinds(self) -> list[Any]:
-        return [self.registry[name] for name in self.methods]
-
-    def of_other_methods(self, kinds: Sequence[Any] | None = None) -> dict[str, str]:
-        """Reasons for the controls that no running method takes."""
-        reasons, running = {}, self.kinds if kinds is None else kinds
-        uses = {kind: set(self._controls_of(method).values()) for method, kind in self.registry.items()}
-        for name, parameter in self.controls.items():
-            users = [kind for kind, names in uses.items() if name in names]
-            if users and not set(users) & set(running) and parameter.metadata["group"] == ALGORITHM:
-                reasons[name] = f"Only for {', '.join(kind.title for kind in users)}."
-        return reasons
-
-    def _controls_of(self, method: str) -> dict[str, str]:
-        """For each of a method's parameters, the name of the control that would set it."""
-        own = {name: own_control(method, name) for name in self.registry[method].param}
-        return {name: mine if mine in self.controls else name for name, mine in own.items()}
+    def race_actions(self) -> list[Action]:
+        moved = [
+            name
+            for method in self.methods
+            for name in self.followers(method).values()
+            if getattr(self.settings, name) is not None
+        ]
+        share = Action("Back to the shared sliders", values=dict.fromkeys(moved))
+        return [Action("Tune each racer", topic="racers")] * bool(self.knobs()) + [share] * bool(moved)
 
     # The run
 
     def problem(self, trial: int = 0) -> Problem[Any]:
         raise NotImplementedError
-
-    def arguments(self, method: str, now: Settings) -> Mapping[str, Any]:
-        """What a method is given, besides the settings that have the names of its parameters."""
-        return {}
-
-    def taken_by(self, method: str, now: Settings, **fixed: Any) -> dict[str, Any]:
-        offered, names = {**now.values(), **self.arguments(method, now)}, self._controls_of(method)
-        taken = {name: offered[control] for name, control in names.items() if control in offered}
-        return taken | {name: value for name, value in (self.fixed | fixed).items() if name in names}
-
-    def unfitted(self, method: str) -> Any:
-        """The method as it starts, to ask it about itself."""
-        return self.registry[method](**self.taken_by(method, self.settings))
 
     def plan(self, method: str, problem: Problem[Any], **fixed: Any) -> Plan:
         schedule = self.settings.schedule(len(problem), problem.rate or 1)
@@ -200,7 +185,7 @@ class View:
         """The files that mean something here, by the name that they are saved under."""
         if not self.settings.recording or self.is_simulated:
             return {}
-        runs = is_streaming(self.kinds[0])
+        runs = is_streaming(self.registry[self.method])
         return separation_results(self.settings.recording, functools.cache(self.separation), runs)
 
     def notices_of(self, outcome: Outcome[Any]) -> list[str]:
@@ -239,6 +224,8 @@ class View:
             "subject": "" if self.is_simulated else self.problem().name,
         }
         picture = Picture(plots, timeline, **usual | options)
+        picture.notices = [*picture.notices, *self.backend_notices()]
+        picture.actions = [*picture.actions, *self.race_actions()]
         if self.is_simulated and self.settings.recording:
             picture.sentence = f"This view is simulated, and does not use your recording. {picture.sentence}"
         return picture

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from eigenscope_app.labs.ica import PRESETS
-from eigenscope_app.labs.ica.outcome import SEPARATED, TRACKING
+from eigenscope_app.labs.ica.outcome import SEPARATED
+from eigenscope_app.labs.ica.tracking import TRACKING
 from eigenscope_app.papers.claims import Check, Claim, Exhibit, Judge, Source
 
 WHITE = 1e-3  # the largest entry of E[z z*] − I

@@ -10,7 +10,7 @@ from eigenscope_app.core.race import DIVERGED, Column
 from eigenscope_app.labs.minor import PRESETS
 from eigenscope_app.labs.minor.outcome import GOAL_COSINE
 from eigenscope_app.labs.minor.race import ARRIVED, STEPS, TIME
-from eigenscope_app.labs.minor.settings import RACERS
+from eigenscope_app.labs.minor.rules import RACERS
 from eigenscope_app.papers.claims import Check, Claim, Exhibit, Source
 from eigenscope_app.papers.wording import by_name, in_order
 

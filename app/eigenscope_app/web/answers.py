@@ -4,12 +4,16 @@ import logging
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from eigenscope.rules import RuleError
+from eigenscope_app import rule_files
+from eigenscope_app.core.fair_race import tuned_racers
 from eigenscope_app.core.recording_summary import part_in_use
 from eigenscope_app.core.tuning import TuneRequest, tuning_maps, wake_workers
 from eigenscope_app.core.turns import DroppedError
 from eigenscope_app.labs import LABS
 from eigenscope_app.web import opening
 from eigenscope_app.web.controls import describe
+from eigenscope_app.web.editor import editor_of
 from eigenscope_app.web.exports import export, offer
 from eigenscope_app.web.packet import pack
 from eigenscope_app.web.session import Session
@@ -33,7 +37,12 @@ def _guarded(contents: Contents) -> Contents:
     try:
         yield from contents
     except ValueError as error:
-        yield {"error": str(error)}
+        at = (
+            {"at": [error.start, error.stop]}
+            if isinstance(error, RuleError) and error.stop is not None
+            else {}
+        )
+        yield {"error": rule_files.without_folder(error), **at}
     except DroppedError:
         raise
     except Exception:
@@ -46,7 +55,9 @@ def _pictures(session: Session, request: Request) -> Contents:
         session.apply(request)
         yield from ()
 
-    refusal = next(_guarded(applied()), {}).get("error") or session.refusal
+    failure = next(_guarded(applied()), {})
+    typo = failure if "type" in request and "at" in failure else None
+    refusal = (not typo and failure.get("error")) or session.refusal or " ".join(rule_files.faults())
     lab, settings, view, tab = session.lab, session.settings, session.view, session.tab
     state = {
         "lab": lab.name,
@@ -60,6 +71,8 @@ def _pictures(session: Session, request: Request) -> Contents:
         "hasNewFile": session.has_new_file,
         "part": settings.recording and part_in_use(settings.recording),
         "pinned": session.pin and session.pin.differences(settings),
+        "editor": editor_of(view),
+        "typo": typo,
         "tab": tab and tab.state(),
     }
     for content in _guarded({"picture": picture} for picture in session.pictures()):
@@ -84,9 +97,18 @@ def _tuning(session: Session, request: Request) -> Contents:
         wake_workers()
         offered = lab.score(settings, 0)
         scores = [[name, score.label] for name, score in lab.scores.items() if name in offered]
-        yield {"scores": scores, "axes": lab.tune_axes}
+        yield {"scores": scores, "axes": [*map(settings.spelt, lab.tune_axes)]}
     else:
         yield {"cancelled": True}
+
+
+def _racers(session: Session, request: Request) -> Contents:
+    _require_run(session)
+    view = session.view
+    if not (request.get("start") and view.knobs()):
+        yield {"cancelled": True}
+        return
+    yield from tuned_racers(view, session.lab.scores[view.raced_score])
 
 
 def _terms(session: Session, request: Request) -> Contents:
@@ -104,6 +126,7 @@ def _files(session: Session, request: Request) -> Contents:
 TOPICS: dict[str, Callable[[Session, Request], Contents]] = {
     "picture": _pictures,
     "tune": _tuning,
+    "racers": _racers,
     "terms": _terms,
     "file": _files,
     **opening.TOPICS,

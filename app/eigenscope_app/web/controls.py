@@ -13,9 +13,9 @@ def describe(view: View) -> list[dict[str, Any]]:
     return [
         {
             "name": name,
-            "label": parameter.label,
+            "label": _label(view, parameter),
             "help": parameter.doc,
-            "value": getattr(settings, name),
+            "value": view.value_of(name),
             "reason": unavailable.get(name, ""),
             **{trait: value for trait, value in parameter.metadata.items() if trait != "check"},
             **_widget(parameter),
@@ -23,6 +23,16 @@ def describe(view: View) -> list[dict[str, Any]]:
         }
         for name, parameter in zip(names, map(settings.control, names), strict=True)
     ]
+
+
+def _label(view: View, parameter: Any) -> str:
+    """In a race, a method's own slider says whose it is."""
+    method = parameter.metadata.get("method")
+    return (
+        f"{view.titles([method])}: {parameter.label.removeprefix('Step ')}"
+        if method and view.methods[1:]
+        else parameter.label
+    )
 
 
 def _widget(parameter: Any) -> dict[str, Any]:

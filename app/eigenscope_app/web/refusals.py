@@ -10,12 +10,12 @@ from eigenscope_data import Recording
 TO_PREVIEW = Action("Choose under Your recording", address="recording")
 
 
-def _saying(sentence: str, *actions: Action) -> Picture:
+def saying(sentence: str, *actions: Action) -> Picture:
     return Picture([], Timeline(1), sentence, tone="bad", actions=actions)
 
 
 def lost(name: object) -> Picture:
-    return _saying(f"{name} is no longer on the server. Drop it here again, and your choices come back.")
+    return saying(f"{name} is no longer on the server. Drop it here again, and your choices come back.")
 
 
 def awaiting(experiment: Experiment) -> Picture:
@@ -30,7 +30,7 @@ def awaiting(experiment: Experiment) -> Picture:
 
 
 def unusable(error: ValueError) -> Picture:
-    return _saying(str(error), TO_PREVIEW)
+    return saying(str(error), TO_PREVIEW)
 
 
 def too_long(recording: Recording, share: float) -> Picture:
@@ -40,8 +40,8 @@ def too_long(recording: Recording, share: float) -> Picture:
         "fewer channels, or open the file with: eigenscope FILE"
     )
     if not recording.duration:
-        return _saying(sentence, TO_PREVIEW)
+        return saying(sentence, TO_PREVIEW)
     grain = 10 ** math.floor(math.log10(fitting := share * recording.duration) - 1)
     seconds = fitting // grain * grain
     stop: dict[str, object] = {f"{RECORDING_PREFIX}stop": recording.start + seconds}
-    return _saying(sentence, Action(f"Use the first {spoken_duration(seconds)}", values=stop), TO_PREVIEW)
+    return saying(sentence, Action(f"Use the first {spoken_duration(seconds)}", values=stop), TO_PREVIEW)

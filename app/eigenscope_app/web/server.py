@@ -18,6 +18,7 @@ from tornado.ioloop import PeriodicCallback
 
 from eigenscope import EigenscopeWarning
 from eigenscope_app.core.lab import Lab
+from eigenscope_app.core.rulebook import starting_point
 from eigenscope_app.core.tuning import stop_workers
 from eigenscope_app.core.turns import drop_all
 from eigenscope_app.labs import LABS
@@ -73,6 +74,7 @@ def serve(tabs: OpenTabs, first: str, address: Address, open_browser: bool) -> N
     _stop_on_signals(server.io_loop.asyncio_loop)
     # Drawing the posters compiles the kernels while the browser starts.
     WORKERS.submit(lambda: [poster(name) for name in sorted(LABS, key=lambda name: name != first)])
+    WORKERS.submit(lambda: starting_point(None, "ica").try_out())  # all typed rules share one kernel
     print(f"Eigenscope is running at {opening}  (Ctrl+C stops it)", flush=True)
     if open_browser:
         WORKERS.submit(webbrowser.open, opening)

@@ -10,11 +10,14 @@ from eigenscope_app.core.lab import Lab
 from eigenscope_app.core.picture import Picture
 from eigenscope_app.core.pinning import Pin
 from eigenscope_app.core.reading import RecordingSettings
+from eigenscope_app.core.rule_settings import RuleSettings
+from eigenscope_app.core.rulebook import Rulebook
 from eigenscope_app.core.settings import MAX_CHANGES, Change, Settings
 from eigenscope_app.core.stored import RECORDING_PREFIX, Experiment, restored
 from eigenscope_app.core.view import IN_USE, View
 from eigenscope_app.web import refusals
 from eigenscope_app.web.budget import KEPT_SHARE, MOST_BYTES_A_TAB, working_bytes
+from eigenscope_app.web.editor import typed
 from eigenscope_app.web.tab_files import TabFiles
 
 LARGE_BYTES = 4_000_000  # of a recording; past it, the results of the view before are not kept
@@ -54,7 +57,8 @@ class Session:
         if tab and tab.lost and tab.is_missing and tab.in_use and not self.awaits_a_link:
             return refusals.lost(tab.lost["file"])
         if self.awaited:
-            return refusals.awaiting(self.awaited)
+            missing = self.awaited.missing_rule(self.settings)
+            return refusals.saying(missing) if missing else refusals.awaiting(self.awaited)
         if self._unusable or not tab:
             return self._unusable
         needed: float = tab.read_bytes()  # the preview's filtered copy
@@ -86,8 +90,9 @@ class Session:
 
     def apply(self, request: Mapping[str, Any]) -> None:
         # Asking for the next window of a trace is no reason to forget a notice.
-        if request.keys() & {"link", "uploaded", "remove", "own", "preset", "reset", "click", "set"}:
+        if request.keys() & {"link", "uploaded", "remove", "own", "preset", "reset", "click", "set", "type"}:
             self.refusal, self.notices = "", []
+        self._follow_rules()
         self.playhead, self.has_new_file = max(0, finite_number(request.get("playhead", 0))), False
         if "link" in request:
             self.awaited = Experiment.from_query(self.lab.name, str(request["link"]))
@@ -115,12 +120,20 @@ class Session:
             self._take_preset(self.lab.presets.get(request["preset"], {}))
         if "reset" in request:
             self.restart(restored(self.settings, request["reset"])[0])
+        if "type" in request:
+            self.settings = typed(self.view, self.settings, str(request["type"]))
         if "click" in request:
             name, x, y = request["click"]
             self.set(self.view.click(str(name), finite_number(x), finite_number(y)))
         self.set(values, None if request.get("at") is None else max(0, finite_number(request["at"])))
         if self.tab and isinstance(self.settings, RecordingSettings):
             self.tab.settings = self.settings
+
+    def _follow_rules(self) -> None:
+        if isinstance(before := self.settings, RuleSettings):
+            self.settings = now = before.with_rules(Rulebook.now(self.lab.families))
+            if gone := sorted(before.in_choosers - now.registry.keys()):
+                self.notices.append(f"There is no longer a rule {listed(gone)}.")
 
     def _take_preset(self, values: Mapping[str, Any]) -> None:
         """One that names a scene would mislead on a recording, so it goes back to the simulation."""
@@ -149,6 +162,8 @@ class Session:
 
     def _open(self, experiment: Experiment, request: Mapping[str, Any]) -> None:
         notices: list[str] = []
+        if experiment.missing_rule(self.settings):
+            return
         if tab := self.tab:
             use = bool(experiment.recording) and request.get("own", True)
             if use:
@@ -181,10 +196,10 @@ class Session:
 
     def set(self, values: Mapping[str, Any], live_at: float | None = None) -> None:
         for name, raw in values.items():
-            value, settings = self.settings.admit(name, raw), self.settings
+            name, value, settings = self.settings.spelt(name), self.settings.admit(name, raw), self.settings
             if name == "view" and settings.recording and settings.recording.samples.nbytes > LARGE_BYTES:
                 settings.memo.clear()
-            if live_at is None or name == "view" or not self.view.is_live:
+            if live_at is None or value is None or name == "view" or not self.view.is_live:
                 self.settings = settings.throughout(**{name: value})
             elif not settings.can_change_live(name):
                 latest = {change.name: change.value for change in settings.changes}

@@ -34,11 +34,11 @@ def typed_rule(family: str, text: str, /, **ranges: tuple[float, float, float]) 
     return _typed_rule(family, text, tuple((name, tuple(ranges[name])) for name in sorted(ranges)))
 
 
-def as_typed(kind: Any, text: str | None = None) -> type[Any]:
-    """The `update_text` of a rule, or an edit of it, in that rule's family and with its sliders."""
+def as_typed(kind: Any, text: str | None = None, family: str | None = None) -> type[Any]:
+    """The `update_text` of a rule, or an edit of it, with that rule's sliders and by default in its family."""
     if text is None and kind.update_text is None:
         raise RuleError(f"{kind.title} cannot be written as one expression.")
-    family = getattr(kind, "family", "extraction" if issubclass(kind, ExtractionRule) else "minor")
+    family = family or getattr(kind, "family", "extraction" if issubclass(kind, ExtractionRule) else "minor")
     ranges = {
         name: (parameter.default, *parameter.softbounds)
         for name, parameter in kind.param.objects(False).items()

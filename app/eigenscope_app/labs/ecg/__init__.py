@@ -65,4 +65,5 @@ LAB = Lab(
     plots=3,
     poster=1,
     opening=_opening,
+    families=("extraction",),
 )

@@ -140,7 +140,7 @@ class LagView(EcgView):
     def results(self) -> dict[str, Result]:
         left_out = {
             "final-weights": self.settings.cancel_first,
-            "signals-running-weights": issubclass(self.kinds[0], BatchRule),
+            "signals-running-weights": issubclass(self.registry[self.method], BatchRule),
         }
         return {kind: result for kind, result in super().results().items() if not left_out.get(kind)}
 

@@ -68,10 +68,8 @@ class Rivals(LagView):
         "cichocki_mu": control(Liu.param.mu, ALGORITHM, default=0.01, label="Cichocki's step μ", rare=True),
     }, handled=("tau", "n_components", "predictor"), taken=OWN_NAMES)  # fmt: skip
 
-    @property
-    def method(self) -> str:
-        """The last, since the paper draws its own rule there."""
-        return self.methods[-1]
+    colours, raced_score = COLOURS, "height"
+    leading = -1  # the paper draws its own rule last
 
     @property
     def sought(self) -> str:
@@ -122,7 +120,7 @@ class Rivals(LagView):
             click="autocorrelation",
         )  # fmt: skip
         plots = [
-            _outputs(f"{leads.name}: what each rule extracts", runs, window, self.settings.final),
+            _outputs(self, f"{leads.name}: what each rule extracts", runs, window, self.settings.final),
             one_lead,
             periodicity_plot("Periodicity of all leads", leads, model.tau),
         ]
@@ -135,10 +133,10 @@ class Rivals(LagView):
             ),
         )
         return self.framed(
-            runs[self.method], plots, window.timeline(), sentence=_sentence(runs, leads, model.tau, self.sought),
+            runs[self.method], plots, window.timeline(), sentence=_sentence(self, runs, model.tau),
             tone="neutral", columns=(5, 3), hints={"lag": self.lag_hint(model.tau), "lead": Hint(value=column + 1)},
             notices=self.notices_of(runs[self.method]),
-            table=result.table([DRAWN, status, HEIGHT, REPEATS], RIVALS, COLOURS),
+            table=result.table([DRAWN, status, HEIGHT, REPEATS], self.registry, self.colours),
         )  # fmt: skip
 
 
@@ -149,7 +147,9 @@ def _lead_shown(leads: ReadyLeads, chosen: int | None, seeks_mother: bool) -> tu
     return column, autocorrelation(leads.samples[:, column], len(leads.periodicity))
 
 
-def _outputs(title: str, runs: dict[str, Outcome[Trace]], window: Window, with_final: bool) -> Plot:
+def _outputs(
+    view: Rivals, title: str, runs: dict[str, Outcome[Trace]], window: Window, with_final: bool
+) -> Plot:
     marks: list[Mark] = []
     for row, (name, outcome) in enumerate(runs.items()):
         if with_final and not outcome.detail.is_batch:
@@ -160,7 +160,7 @@ def _outputs(title: str, runs: dict[str, Outcome[Trace]], window: Window, with_f
                     row,
                     colour="muted",
                     alpha=0.7,
-                    name=f"{RIVALS[name].title}, final weights",
+                    name=f"{view.registry[name].title}, final weights",
                 )
             )
         signal = outcome.detail.drawn
@@ -171,17 +171,18 @@ def _outputs(title: str, runs: dict[str, Outcome[Trace]], window: Window, with_f
                 signal,
                 row,
                 signal[len(signal) // 2 :],
-                colour=COLOURS[name],
+                colour=view.colours[name],
                 width=1.25,
-                name=RIVALS[name].title,
+                name=view.registry[name].title,
             )
         )
     return Plot(
-        title, window.axis(), lanes([RIVALS[name].title for name in runs]), marks, scrolls=True, rows=2
+        title, window.axis(), lanes([view.registry[name].title for name in runs]), marks, scrolls=True, rows=2
     )
 
 
-def _sentence(runs: dict[str, Outcome[Trace]], leads: ReadyLeads, tau: int, sought: str) -> str:
+def _sentence(view: Rivals, runs: dict[str, Outcome[Trace]], tau: int) -> str:
+    leads, sought = view.leads, view.sought
     at, heart = f"At τ = {1000 * tau / leads.rate:.0f} ms", f"{WHOSE[sought]} heartbeat"
     if leads.doubt:
         return leads.doubt
@@ -191,8 +192,8 @@ def _sentence(runs: dict[str, Outcome[Trace]], leads: ReadyLeads, tau: int, soug
     if not shows:
         return f"{at} no rule brings out {heart} alone."
     best = max(shows, key=lambda name: runs[name].scores["height"])
-    failed = "; ".join(RIVALS[name].title for name in runs if name not in shows)
+    failed = "; ".join(view.registry[name].title for name in runs if name not in shows)
     return (
-        f"{at} {heart} comes out of {len(shows)} of {len(runs)} rules. Highest is {RIVALS[best].title}: "
+        f"{at} {heart} comes out of {len(shows)} of {len(runs)} rules. Highest is {view.registry[best].title}: "
         f"{runs[best].ending}.{f' It does not come out of: {failed}.' if failed else ''}"
     )

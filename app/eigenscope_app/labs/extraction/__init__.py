@@ -20,4 +20,5 @@ LAB = Lab(
     tune_axes=("beta", "snr"),
     plots=6,
     poster=3,
+    families=("extraction",),
 )

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from eigenscope.extraction import METHODS
 from eigenscope_app.core.causes import explained
 from eigenscope_app.core.controls import ALGORITHM, choice
 from eigenscope_app.core.drawing import component_colour, growing, numbered, shown, sub
@@ -16,10 +15,11 @@ from eigenscope_app.core.outcome import Found, Outcome, state_of
 from eigenscope_app.core.picture import Axis, Line, Mark, Picture, Plot, Rule, Table
 from eigenscope_app.core.problem import Problem
 from eigenscope_app.core.runner import padded
+from eigenscope_app.core.settings import Settings
 from eigenscope_app.core.traces import MOST_TRACES, Window, stacked, typical_range
 from eigenscope_app.core.view import Separation, View
 from eigenscope_app.labs.extraction.problem import excerpt
-from eigenscope_app.labs.extraction.settings import COLOURS, METHOD, RACERS, RULE, SCENE, RuleView
+from eigenscope_app.labs.extraction.settings import METHOD, RACERS, RULE, SCENE, RuleView
 from eigenscope_app.labs.extraction.stages import MOST_LISTED, Turn, in_turn
 
 VISIBLE_SAMPLES, VISIBLE_AR_SAMPLES = 1000, 200
@@ -38,13 +38,13 @@ class InTurn(RuleView):
     points = 250
     terms = View.terms
 
+    @classmethod
+    def chooser_in(cls, settings: Settings) -> str:
+        return "method" if settings.show == "overview" else "methods"
+
     @property
     def methods(self) -> Sequence[str]:
-        return (
-            [self.settings.method]
-            if self.settings.show == "overview"
-            else self.settings.methods[:MOST_COMPARED]
-        )
+        return super().methods[:MOST_COMPARED]
 
     def hidden(self) -> set[str]:
         return super().hidden() | {"methods" if self.settings.show == "overview" else "method"}
@@ -83,9 +83,9 @@ class InTurn(RuleView):
         if settings.show == "overview":
             plots = _overview(problem, turns, window)
         elif settings.show == "outputs":
-            plots = [_outputs(METHODS[name].title, own, window) for name, own in by_method.items()]
+            plots = [_outputs(self.registry[name].title, own, window) for name, own in by_method.items()]
         else:
-            plots = _by_source(turns, settings.show)
+            plots = _by_source(self, turns, settings.show)
         columns = 3 if settings.show == "overview" else 2 if len(plots) == 4 else min(len(plots), 3)
         remarks = self.notices()
         if settings.show != "overview" and len(settings.methods) > MOST_COMPARED:
@@ -97,7 +97,7 @@ class InTurn(RuleView):
         return self.framed(
             outcome, plots, window.timeline("sample", seconds=max(20, len(problem) / VISIBLE_SAMPLES)),
             columns=(1,) * columns, rows=(1,) * -(-sum(plot.columns for plot in plots) // columns), notices=remarks,
-            table=_stage_table(turns, bool(problem.truth)) if len(by_method) == 1 else _method_table(by_method),
+            table=_stage_table(turns, bool(problem.truth)) if len(by_method) == 1 else _method_table(self, by_method),
         )  # fmt: skip
 
 
@@ -130,34 +130,40 @@ def _overview(problem: Problem[Any], turns: list[Turn], window: Window) -> list[
     else:
         plots[1].columns = 2
     return plots + [
-        _scores("", score, turns, [*map(_colour, turns)]) for score in ("isr", "cost", "fit_error")
+        _scores("", score, turns, [*map(_colour, turns)], [turn.name for turn in turns])
+        for score in ("isr", "cost", "fit_error")
     ]
 
 
-def _by_source(turns: list[Turn], score: str) -> list[Plot]:
+def _by_source(view: View, turns: list[Turn], score: str) -> list[Plot]:
     """A stage that holds a blend goes with its strongest source."""
     groups: dict[str, list[Turn]] = {}
     for turn in turns:
         name = turn.name if turn.found in (Found.NOISE, Found.UNSCORED) else f"s{sub(turn.source + 1)}"
         groups.setdefault(name, []).append(turn)
     plots = (
-        _scores(f" of {name}", score, own, [COLOURS[turn.method] for turn in own])
+        _scores(
+            f" of {name}",
+            score,
+            own,
+            [view.colours[turn.method] for turn in own],
+            [view.titles([turn.method]) for turn in own],
+        )
         for name, own in groups.items()
     )
     return list(itertools.islice(plots, MOST_COMPARED))
 
 
-def _scores(suffix: str, score: str, turns: list[Turn], colours: list[str]) -> Plot:
+def _scores(suffix: str, score: str, turns: list[Turn], colours: list[str], names: list[str]) -> Plot:
     least = np.array([turn.least_cost for turn in turns])
     if not any(np.isfinite(turn.curves[score]).any() for turn in turns) or (
         score == "cost" and np.isnan(least).all()
     ):
         score = "autocorrelation"  # a recording has no ISR, and a negative λ no cost
     marks: list[Mark] = []
-    for turn, colour in zip(turns, colours, strict=True):
+    for turn, colour, name in zip(turns, colours, names, strict=True):
         if score == "cost" and np.isfinite(turn.least_cost):
             marks.append(Rule(y=turn.least_cost, colour="theory", label="" if marks else "1 − log λ"))
-        name = METHODS[turn.method].title if suffix else turn.name
         marks.append(growing(turn.steps, turn.curves[score], colour, width=1.5, name=name))
     ends = [np.asarray(mark.y)[-1] for mark in marks if isinstance(mark, Line)]
     axis = {
@@ -188,7 +194,7 @@ def _isr(turn: Turn, decimals: int) -> str:
     return "–" if turn.found == Found.NOISE else shown(turn.curves["isr"][-1], decimals, " dB")
 
 
-def _method_table(by_method: dict[str, list[Turn]]) -> Table:
+def _method_table(view: View, by_method: dict[str, list[Turn]]) -> Table:
     def cell(turn: Turn) -> str:
         if turn.found == Found.UNSCORED:
             return f"λ = {shown(turn.curves['autocorrelation'][-1], 3)}"
@@ -196,8 +202,8 @@ def _method_table(by_method: dict[str, list[Turn]]) -> Table:
 
     width = min(MOST_LISTED, max(map(len, by_method.values())))
     rows = [
-        [METHODS[name].title, *[*map(cell, turns), *["–"] * width][:width]]
+        [view.registry[name].title, *[*map(cell, turns), *["–"] * width][:width]]
         for name, turns in by_method.items()
     ]
     header = ["Method", *(f"Stage {number + 1}" for number in range(width))]
-    return Table(header, rows, [COLOURS[name] for name in by_method])
+    return Table(header, rows, [view.colours[name] for name in by_method])

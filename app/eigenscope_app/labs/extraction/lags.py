@@ -15,7 +15,6 @@ from eigenscope_app.core.problem import Problem
 from eigenscope_app.labs.extraction.outcome import Extraction
 from eigenscope_app.labs.extraction.plots import whole_run, window_on
 from eigenscope_app.labs.extraction.problem import excerpt
-from eigenscope_app.labs.extraction.settings import COLOURS
 from eigenscope_app.labs.extraction.watch import Watch, progress_plot, running_output
 from eigenscope_data.scenes.mixture import Mixture
 
@@ -31,7 +30,7 @@ class Lags(Watch):
         return {"tau": x}
 
     def draw(self, outcome: Outcome[Extraction], playhead: float) -> Picture:
-        problem, colour = self.problem(), COLOURS[self.method]
+        problem, colour = self.problem(), self.colours[self.method]
         progress, timeline = progress_plot(outcome, colour), whole_run(problem)[1]
         if problem.truth:
             plots, ranking = self._ranking(problem.truth.at(0))

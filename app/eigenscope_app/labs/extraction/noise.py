@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from eigenscope.arrays import Floats
-from eigenscope.extraction import METHODS
 from eigenscope_app.core.controls import SIGNAL, TRIALS, control
 from eigenscope_app.core.job import Work
 from eigenscope_app.core.outcome import median
@@ -21,9 +20,8 @@ from eigenscope_app.labs.extraction.race import (
     RuleRace,
     succeeded,
     tally,
-    titles,
 )
-from eigenscope_app.labs.extraction.settings import COLOURS, RACERS, RULE, SCENE
+from eigenscope_app.labs.extraction.settings import RACERS, RULE, SCENE
 
 SWEPT_SNRS = (0.0, 10.0, 20.0, 30.0, 40.0)
 
@@ -72,13 +70,21 @@ class Noise(RuleRace):
             """At the playhead, with rings where it will end."""
             marks: list[Mark] = []
             for method, by_level in levels.items():
-                score, colour = np.transpose([_middle(trials, name) for trials in by_level]), COLOURS[method]
+                score, colour = (
+                    np.transpose([_middle(trials, name) for trials in by_level]),
+                    self.colours[method],
+                )
                 marks.append(
                     Dots(SWEPT_SNRS, score[-1], colour=colour, shape="ring", size=3, is_decoration=True)
                 )
                 marks.append(
                     Line(
-                        SWEPT_SNRS, score, colour=colour, frames=steps, blend=True, name=METHODS[method].title
+                        SWEPT_SNRS,
+                        score,
+                        colour=colour,
+                        frames=steps,
+                        blend=True,
+                        name=self.registry[method].title,
                     )
                 )
             return marks
@@ -98,14 +104,16 @@ class Noise(RuleRace):
         )
         leaders, rate = pooled.best(SUCCESS, higher_is_better=True)
         lead = (
-            f"Most successes: {titles(leaders)}, in {rate:.0f} % of the trials."
+            f"Most successes: {self.titles(leaders)}, in {rate:.0f} % of the trials."
             if rate
             else "No method succeeds."
         )
-        table = pooled.table([_at_level(place) for place in range(len(SWEPT_SNRS))], METHODS, COLOURS)
+        table = pooled.table(
+            [_at_level(place) for place in range(len(SWEPT_SNRS))], self.registry, self.colours
+        )
         columns, at_levels = (
             [SUCCESS, ISR],
-            [f"{METHODS[method].title}, SNR {snr:.0f} dB" for method, snr in result.trials],
+            [f"{self.registry[method].title}, SNR {snr:.0f} dB" for method, snr in result.trials],
         )
         table.worded, table.numbers = result.for_files(
             columns, [column.header for column in columns], at_levels

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from eigenscope.arrays import Floats
-from eigenscope.extraction import METHODS
 from eigenscope_app.core.controls import ALGORITHM, TRIALS, choice, switch
-from eigenscope_app.core.drawing import growing, listed, shown, theory
+from eigenscope_app.core.drawing import growing, shown, theory
 from eigenscope_app.core.job import Work
 from eigenscope_app.core.outcome import Found, Outcome
 from eigenscope_app.core.picture import Axis, Mark, Picture, Plot, Rule
@@ -24,7 +23,7 @@ from eigenscope_app.core.race import (
     summed_up,
 )
 from eigenscope_app.labs.extraction.plots import FIT_AXIS, FIT_HELP, whole_run
-from eigenscope_app.labs.extraction.settings import COLOURS, RACERS, RULE, SCENE, RuleView
+from eigenscope_app.labs.extraction.settings import RACERS, RULE, SCENE, RuleView
 
 SUCCESS_AXIS = Axis("trials (%)", -4, 104)
 SINR_HELP = "The source over interference and noise together. ISR alone hides what a filter pays in noise."
@@ -84,7 +83,7 @@ class RuleRace(RuleView):
             ALGORITHM, rare=True,
         ),
     }  # fmt: skip
-    is_live = True
+    is_live, raced_score = True, "late_isr"
     points = 125
 
     def measure(self, method: str, trial: int) -> Work[Outcome[None]]:
@@ -127,8 +126,8 @@ class RuleRace(RuleView):
         )
         plots = self._against_sources(result, across) if truth else self._against_batch(result, across)
         return self.framed(
-            result.first[0], plots, timeline, sentence=self._sentence(result), tone="neutral",
-            table=result.table(columns, METHODS, COLOURS), notices=[*self.notices(), *result.notices],
+            result.trials[self.method][0], plots, timeline, sentence=self._sentence(result), tone="neutral",
+            table=result.table(columns, self.registry, self.colours), notices=[*self.notices(), *result.notices],
             **({"columns": (2, 1, 1)} if truth else {"rows": (1,)}),
         )  # fmt: skip
 
@@ -138,8 +137,8 @@ class RuleRace(RuleView):
         for name, trials in result.trials.items():
             elapsed = (times / times[-1]).clip(1e-9) * TIME.value(trials)
             marks += [
-                replace(mark, name=METHODS[name].title, x=elapsed if self.is_timed else times)
-                for mark in marks_of(times, trials, COLOURS[name])
+                replace(mark, name=self.registry[name].title, x=elapsed if self.is_timed else times)
+                for mark in marks_of(times, trials, self.colours[name])
             ]
         return marks
 
@@ -211,7 +210,7 @@ class RuleRace(RuleView):
         if self.problem().truth is None:
             leaders, error = result.best(FIT_ERROR)
             return (
-                f"Nearest the batch solution: {titles(leaders)}, at {shown(error)} dB."
+                f"Nearest the batch solution: {self.titles(leaders)}, at {shown(error)} dB."
                 if leaders
                 else "Every method diverged."
             )
@@ -224,11 +223,7 @@ class RuleRace(RuleView):
         typical = f" in the median {'success' if self.settings.drop_failures else 'trial'}" * (
             len(result.first) > 1
         )
-        return f"Least interference{typical}: {titles(leaders)}, at {shown(isr)} dB.{tally(result)}"
-
-
-def titles(methods: list[str]) -> str:
-    return listed([METHODS[name].title for name in methods])
+        return f"Least interference{typical}: {self.titles(leaders)}, at {shown(isr)} dB.{tally(result)}"
 
 
 def tally(result: Race) -> str:

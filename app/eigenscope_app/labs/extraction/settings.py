@@ -103,7 +103,7 @@ RULE = with_method_controls(METHODS, {
 
 
 class RuleView(View):
-    registry = METHODS
+    registry, colours = METHODS, COLOURS
     points: ClassVar[int] = CURVE_POINTS  # of a curve
     early_steps: ClassVar[int] = 0  # how many of the first steps are all recorded
 
@@ -132,7 +132,7 @@ class RuleView(View):
 
     @property
     def predictor_rules(self) -> list[str]:
-        return [name for name in self.methods if issubclass(METHODS[name], PredictorRule)]
+        return [name for name in self.methods if issubclass(self.registry[name], PredictorRule)]
 
     def hidden(self) -> set[str]:
         settings, rules = self.settings, set(self.predictor_rules)
@@ -160,7 +160,9 @@ class RuleView(View):
     def arguments(self, method: str, now: Settings) -> dict[str, Any]:
         return {
             "n_sources": now.n_sources if now.recording else now.sources,
-            "beta": 1.0 if self.whitens_ahead and issubclass(METHODS[method], PredictorRule) else now.beta,
+            "beta": 1.0
+            if self.whitens_ahead and issubclass(self.registry[method], PredictorRule)
+            else now.beta,
         }
 
     def recorded(self, problem: Problem[Any]) -> tuple[Integers, int]:
@@ -176,9 +178,9 @@ class RuleView(View):
     def rule_plan(self, method: str, problem: Problem[Truth | None], trial: int = 0) -> Plan:
         """With what the paper hands the predictor rules before they start."""
         given: dict[str, Any] = {"record_every": self.recorded(problem)[1]}
-        if "predictor" in METHODS[method].param:
+        if "predictor" in self.registry[method].param:
             given["predictor"] = self._predictor(problem.truth, trial)
-        if "known_covariance" in METHODS[method].param and problem.truth and self.whitens_ahead:
+        if "known_covariance" in self.registry[method].param and problem.truth and self.whitens_ahead:
             samples = problem.truth.at(0).samples
             given["known_covariance"] = samples.T @ samples / len(samples)
         return self.plan(method, problem, **given)
@@ -202,12 +204,12 @@ class RuleView(View):
         return measured(Extraction(run, steps, weights_at(run.path, steps)[:, 0], stretches), any_source)
 
     def suspects(self, outcome: Outcome[Any]) -> Iterator[Cause]:
-        last, kind, truth = self.last, METHODS[self.method], self.problem().truth
+        last, kind, truth = self.last, self.registry[self.method], self.problem().truth
         if "as_printed" in kind.param and last.as_printed:
             yield self.suspect("The cause is the printed form: in the guarded form", as_printed=False)
-        steps = [name for name in ("eta", "mu", "cichocki_mu") if name in self.shown()]
+        steps = [self.slider_of(self.method, name) for name in ("eta", "mu") if name in kind.param]
         for name in steps if outcome.is_unstable else ():
-            shorter = max(float(f"{getattr(last, name) / 30:.1g}"), self.controls[name].bounds[0])
+            shorter = max(float(f"{self.value_of(name, last) / 30:.1g}"), self.controls[name].bounds[0])
             yield self.suspect(f"The step is too long: with a step of {shorter:g}", **{name: shorter})
         if truth and last.motion != "still" and last.beta > 0.997:
             yield self.suspect("The old mixture is remembered too long: with β = 0.997", beta=0.997)
@@ -216,7 +218,7 @@ class RuleView(View):
             if longer > last.beta:
                 yield self.suspect(f"The memory is too short: with β = {longer:g}", beta=longer)
         for name in steps if not outcome.is_unstable else ():
-            if 3 * getattr(last, name) < (usual := self.controls[name].default):
+            if 3 * self.value_of(name, last) < (usual := self.controls[name].default or 0):
                 yield self.suspect(
                     f"The step is too short for this run: with a step of {usual:g}", **{name: usual}
                 )
@@ -233,7 +235,7 @@ class RuleView(View):
         if (
             lowest < 0
             and last.sensors > last.sources
-            and METHODS[self.method] is not Barros
+            and self.registry[self.method] is not Barros
             and 2 * last.tau <= LONGEST_LAG
         ):
             words = f"At τ = {last.tau} a negative autocorrelation ranks under the 0 of noise: at τ = {2 * last.tau}"

@@ -22,7 +22,7 @@ from eigenscope_app.labs.extraction.plots import (
     window_on,
 )
 from eigenscope_app.labs.extraction.problem import Stretch
-from eigenscope_app.labs.extraction.settings import COLOURS, METHOD, RULE, SCENE, RuleView
+from eigenscope_app.labs.extraction.settings import METHOD, RULE, SCENE, RuleView
 
 VISIBLE_SAMPLES = 250
 PATH_HELP = "J on the plane through the two leading generalised eigenvectors. It is undefined where hatched."
@@ -35,7 +35,7 @@ class Watch(RuleView):
     early_steps = 150  # most of the path of w is travelled this early
 
     def draw(self, outcome: Outcome[Extraction], playhead: float) -> Picture:
-        problem, extraction, colour = self.problem(), outcome.detail, COLOURS[self.method]
+        problem, extraction, colour = self.problem(), outcome.detail, self.colours[self.method]
         window, timeline = window_on(problem, playhead), whole_run(problem, seconds=20)[1]
         if problem.truth:
             signals = [_output_over_source(extraction, colour), _path(extraction, colour)]

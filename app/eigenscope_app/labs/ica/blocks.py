@@ -13,7 +13,6 @@ from eigenscope_app.core.outcome import Cause, Outcome
 from eigenscope_app.core.picture import Axis, Dots, Line, Mark, Picture, Plot, Rule, Timeline
 from eigenscope_app.core.runner import padded
 from eigenscope_app.labs.ica.clouds import arrows, quadrants, reach
-from eigenscope_app.labs.ica.outcome import Track
 from eigenscope_app.labs.ica.plots import (
     FLOOR,
     error_plot,
@@ -21,9 +20,9 @@ from eigenscope_app.labs.ica.plots import (
 from eigenscope_app.labs.ica.problem import Mixtures
 from eigenscope_app.labs.ica.settings import COLOURS, MOST_BLOCKS, QUIET, RULE, SCENE, IcaView
 from eigenscope_app.labs.ica.signals import scrolling, timeline_of, window_on
+from eigenscope_app.labs.ica.tracking import Track
 from eigenscope_data.scenes.independent import Scene
 
-COLOUR = COLOURS["block-ica"]
 TRAIL = 700  # samples
 USUAL_WINDOW = {"block_length": 200, "n_blocks": 5}
 CUT = f"Only the first {MOST_BLOCKS:,} blocks are run. Lengthen T to cover more."
@@ -58,9 +57,27 @@ class Blocks(IcaView):
         )
 
     def draw(self, outcome: Outcome[Track], playhead: float) -> Picture:
+        times, errors = (
+            outcome.steps / (self.problem().rate or 1),
+            outcome.curves["tracking" if self.scene else "error"],
+        )
+        lines: list[Mark] = [
+            growing(times, errors, COLOURS[self.method], FLOOR, label="block by block", readout=3)
+        ]
+        if self.scene:
+            fixed = self.one_matrix_errors(outcome)
+            lines.insert(
+                0, growing(times, fixed, COLOURS["fastica"], FLOOR, label="one matrix for all", readout=3)
+            )
+        return self.tracked(outcome, lines, playhead)
+
+    def tracked(self, outcome: Outcome[Track], errors: list[Mark], playhead: float) -> Picture:
+        """The signals of one run, and these curves of error."""
         track, scene = outcome.detail, outcome.detail.problem.truth
-        picture = _scored(self, outcome, scene) if scene else _unscored(self, outcome, playhead)
-        picture.timeline.update = track.model.block_length / (track.problem.rate or 1)
+        picture = (
+            _scored(self, outcome, scene, errors) if scene else _unscored(self, outcome, errors, playhead)
+        )
+        picture.timeline.update = getattr(track.model, "block_length", 1) / (track.problem.rate or 1)
         picture.notices = [*picture.notices, *[CUT] * (track.total < len(track.problem))]
         return picture
 
@@ -76,26 +93,20 @@ def _changes(view: IcaView) -> list[Mark]:
     ]
 
 
-def _scored(view: Blocks, outcome: Outcome[Track], scene: Scene) -> Picture:
+def _scored(view: Blocks, outcome: Outcome[Track], scene: Scene, errors: list[Mark]) -> Picture:
     track = outcome.detail
     path, problem, times = track.path, track.problem, track.path.ends.astype(float)
-    mixing, errors = scene.mixing_at(path.ends - 1), outcome.curves["tracking"]
-    order = match_sources(path.unmixing[0], mixing[0])
+    # A rule that learns sample by sample has separated nothing at first.
+    mixing, settled = scene.mixing_at(path.ends - 1), 0 if path.output is None else len(times) // 2
+    order = match_sources(path.unmixing[settled], mixing[settled])
     found = np.linalg.pinv(order @ path.unmixing)
     across, groups = Axis("sample", 0, track.total), quadrants(scene.sources)
-    scores: list[Mark] = [
-        growing(times, values, colour, FLOOR, label=label, readout=3)
-        for values, colour, label in (
-            (view.one_matrix_errors(outcome), COLOURS["fastica"], "one matrix for all"),
-            (errors, COLOUR, "block by block"),
-        )
-    ]
     guides = arrows(2 * found[:, :2, :2].mT, times, label="found")
     plots = [
         _recent("Mixtures", "x", problem.samples, groups, guides),
         _bearings(across, times, mixing, found, _changes(view)),
         _recent("Separated", "y", track.outputs @ order.T, groups, []),
-        error_plot(problem, across, [*_changes(view), *scores], "Error"),
+        error_plot(problem, across, [*_changes(view), *errors], "Error"),
     ]
     return view.framed(outcome, plots, Timeline(track.total, "sample", 16), columns=(1, 1.9))
 
@@ -125,7 +136,7 @@ def _bearings(across: Axis, times: Floats, mixing: Array, found: Array, marks: l
         np.unwrap(np.degrees(np.arctan2(A[:, 1, :2], A[:, 0, :2])), period=360, axis=0)
         for A in (mixing, found)
     )
-    seen = seen - 360 * np.round((seen[0] - true[0]) / 360)
+    seen = seen - 360 * np.round((seen - true)[len(true) // 2] / 360)
     for i in (0, 1):
         colour = component_colour(i)
         marks.append(
@@ -144,19 +155,16 @@ def _bearings(across: Axis, times: Floats, mixing: Array, found: Array, marks: l
     return Plot("Where the sources are", across, Axis.around("direction (°)", true, seen), marks, help=doc)
 
 
-def _unscored(view: IcaView, outcome: Outcome[Track], playhead: float) -> Picture:
-    track = outcome.detail
-    path, problem = track.path, track.problem
-    window, times = window_on(problem, playhead, track.total), path.ends / (problem.rate or 1)
-    errors, outputs = outcome.curves["error"], padded(track.outputs, track.total)
-    line = growing(times, errors, COLOUR, FLOOR, label="block by block", readout=3)
+def _unscored(view: IcaView, outcome: Outcome[Track], errors: list[Mark], playhead: float) -> Picture:
+    track, problem = outcome.detail, outcome.detail.problem
+    window, outputs = window_on(problem, playhead, track.total), padded(track.outputs, track.total)
     across = Axis("time (s)" if problem.rate else "sample", 0, window.end)
     plots = [
         scrolling("Channels", problem, window, problem.samples, problem.channels),
         scrolling(
             "Running outputs", problem, window, outputs, numbered("y", outputs.shape[1]), coloured=True
         ),
-        error_plot(problem, across, [*_changes(view), line], columns=2),
+        error_plot(problem, across, [*_changes(view), *errors], columns=2),
     ]
     notices = track.model.notices(problem.channels)
     return view.framed(outcome, plots, timeline_of(problem, window), rows=(2, 1), notices=notices)

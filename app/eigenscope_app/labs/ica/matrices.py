@@ -14,7 +14,7 @@ from eigenscope_app.labs.ica.plots import (
     step_axis,
     stepped,
 )
-from eigenscope_app.labs.ica.settings import COLOURS, RULE, SCENE, IcaView
+from eigenscope_app.labs.ica.settings import RULE, SCENE, IcaView
 
 MOST_TILES, ACROSS = 12, 6
 PITCH = (1.12, 1.24)
@@ -42,7 +42,7 @@ class Matrices(IcaView):
                 "Off the diagonals",
                 step_axis(run.model.step_name, run.steps),
                 Axis("share of the squares", 0.7 * FLOOR, 1.5, log=True),
-                stepped(run.off_diagonal, COLOURS[self.method], "share"),
+                stepped(run.off_diagonal, self.colours[self.method], "share"),
                 help="What the solver makes small. It needs no knowledge of the sources.",
             ),
             progress_plot(self, outcome, title="Error"),

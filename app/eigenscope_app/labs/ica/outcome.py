@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenscope import State, Status
+from eigenscope import State
 from eigenscope.arrays import Array, Floats
 from eigenscope.ica import amari_index, match_sources, off_diagonal_share
 from eigenscope.path import Path
@@ -18,8 +18,6 @@ from eigenscope_app.labs.ica.unseen import subtracted
 
 MOST_FRAMES, STEPS_BETWEEN = 25, 4
 SEPARATED, MIXED = 0.05, 0.15  # Amari indices
-TRACKING = 2 * SEPARATED  # for a mixture that moves
-FEWEST_BLOCKS = 3
 WORDS = {
     Found.ANSWER: ": the sources are separated",
     Found.NEAR: ", and the outputs are a little mixed",
@@ -27,7 +25,7 @@ WORDS = {
 }
 SCORES = {
     "amari": Score("Amari index", log=True),
-    "tracking": Score("Median Amari index of the blocks", log=True),
+    "tracking": Score("Median Amari index along the run", log=True),
     "kurtosis": Score("Mean |kurtosis| of the outputs", higher_is_better=True),
     "iterations": Score("Iterations or sweeps to converge", log=True),
     "off_diagonal": Score("Share off the diagonals", log=True),
@@ -102,23 +100,6 @@ class Unmixing:
         return samples - outputs @ self.patterns[:, removed].T
 
 
-@dataclass(frozen=True, eq=False)
-class Track:
-    """The run of a method that goes block by block, as far as it has got."""
-
-    problem: Mixtures
-    model: Any
-    path: Path
-    total: int  # the samples that the finished run covers
-
-    @cached_property
-    def outputs(self) -> Array:
-        """Running, for the samples seen so far."""
-        seen = self.model.status_.step  # in whole blocks
-        is_finished = self.total - seen < self.model.block_length
-        return self.path.outputs(self.problem.samples[: self.total if is_finished else seen])
-
-
 def of_batch(run: Run, start: Array | None = None) -> Outcome[Unmixing]:
     """With a `start`, outputs keep the places that it gives them. Otherwise each lies beside its source."""
     problem: Any = run.plan.problem
@@ -158,31 +139,6 @@ def of_batch(run: Run, start: Array | None = None) -> Outcome[Unmixing]:
 
 def separation_at(amari: float) -> Found:
     return Found.ANSWER if amari < SEPARATED else Found.NEAR if amari < MIXED else Found.MIXTURE
-
-
-def of_blocks(run: Run) -> Outcome[Track] | None:
-    """None before the first block with two signals in it."""
-    problem: Any = run.plan.problem
-    if not run.model.__sklearn_is_fitted__() or (path := run.model.path_).weights.shape[1] < 2:
-        return None
-    scores, curves = final_scores(path.weights[-1], problem), {"error": errors_along(path.weights, problem)}
-    found, error = Found.UNSCORED, 0.0
-    summary = f"Tracking over {len(path.steps):,} blocks, of {np.median(path.iterations):.0f} iterations in the median."
-    if problem.truth:
-        curves["tracking"] = amari_index(path.weights, problem.truth.mixing_at(path.steps - 1))
-        changed = run.plan.legs[-1].span.start
-        since = max(int(np.sum(path.steps > changed)), FEWEST_BLOCKS)
-        scores["tracking"] = error = float(np.median(curves["tracking"][-since:]))
-        found = Found.ANSWER if error < TRACKING else Found.MIXTURE
-        summary = f"Tracking{' poorly' * (error >= TRACKING)}, with a median Amari index of {error:.3f}"
-        summary += " since the last live change." if changed else "."
-    return Outcome(
-        # Whether the last block happened to settle says nothing of the whole run.
-        status=Status(State.TRACKING, run.model.status_.step, bool(problem.truth) or run.model.status_.identifiable),
-        found=found, scores=scores, summary=summary, ending=f"the median is {error:.3f}", error=error,
-        seconds=path.seconds[-1], steps=path.steps, curves={**curves, "seconds": path.seconds},
-        detail=Track(problem, run.model, path, run.plan.legs[-1].span.stop),
-    )  # fmt: skip
 
 
 def final_scores(unmixing: Array, problem: Mixtures) -> dict[str, float]:

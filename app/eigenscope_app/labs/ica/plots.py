@@ -10,7 +10,7 @@ from eigenscope_app.core.outcome import Outcome
 from eigenscope_app.core.picture import Axis, Dots, Line, Mark, Measured, Picture, Plot, Rule, Sound, Timeline
 from eigenscope_app.labs.ica.outcome import SEPARATED, Unmixing
 from eigenscope_app.labs.ica.problem import Mixtures
-from eigenscope_app.labs.ica.settings import COLOURS, IcaView
+from eigenscope_app.labs.ica.settings import IcaView
 
 FLOOR = 1e-4
 AUDIBLE_RATES, MOST_SOUNDS, MOST_SOUND_SAMPLES = (3000, 96_000), 4, 100_000
@@ -72,6 +72,6 @@ def progress_plot(view: IcaView, outcome: Outcome[Unmixing], **options: Any) -> 
     return error_plot(
         run.problem,
         across,
-        stepped(outcome.curves["error"], COLOURS[view.method], run.model.title),
+        stepped(outcome.curves["error"], view.colours[view.method], run.model.title),
         **options,
     )

@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from eigenscope.arrays import Floats
-from eigenscope.ica import METHODS
 from eigenscope_app.core.controls import TRIALS, method_race
-from eigenscope_app.core.drawing import listed
 from eigenscope_app.core.job import Work
 from eigenscope_app.core.outcome import Outcome, median
 from eigenscope_app.core.picture import Axis, Dots, Line, Mark, Measured, Picture, Timeline
@@ -16,7 +14,7 @@ from eigenscope_app.core.race import STATUS, Column, Race, Trials, count_of, med
 from eigenscope_app.core.runner import is_streaming
 from eigenscope_app.labs.ica.outcome import SEPARATED
 from eigenscope_app.labs.ica.plots import FLOOR, error_plot, step_axis
-from eigenscope_app.labs.ica.settings import COLOURS, RULE, SCENE, IcaView, measured
+from eigenscope_app.labs.ica.settings import RACERS, RULE, SCENE, IcaView, measured
 
 TIME = median_of("time", lambda outcome: 1000 * outcome.seconds, 2, " ms")
 ERROR, KURTOSIS = median_of("Amari index", "amari", 4), median_of("mean |kurtosis|", "kurtosis", 2)
@@ -32,7 +30,7 @@ COLUMNS = [
 class MethodRace(IcaView):
     name, title = "race", "Race"
     controls = {
-        **SCENE, "trials": TRIALS, "methods": method_race(METHODS, ["fastica", "jade", "sobi", "amuse", "fobi"]), **RULE,
+        **SCENE, "trials": TRIALS, "methods": method_race(RACERS, ["fastica", "jade", "sobi", "amuse", "fobi"]), **RULE,
     }  # fmt: skip
 
     def run(self) -> Work[Race]:
@@ -41,7 +39,7 @@ class MethodRace(IcaView):
     def _timed(self, method: str, trial: int) -> Work[Outcome[str]]:
         """Its detail is the statistic that the method relies on."""
         problem = self.problem(trial)
-        if is_streaming(METHODS[method]):  # on the samples that the others learn from
+        if is_streaming(self.registry[method]):  # on the samples that the others learn from
             problem = replace(problem, samples=problem.training, rate=None)
         plan = self.plan(method, problem)
         # An untimed run first, so that loading and compiling never count as a method's time.
@@ -51,21 +49,21 @@ class MethodRace(IcaView):
             frames = np.r_[0, : len(outcome.steps)]
             curves = {name: values[frames] for name, values in outcome.curves.items()}
             outcome = replace(outcome, steps=np.arange(len(frames)), curves=curves)
-        return replace(outcome, detail=outcome.detail.model.statistic)
+        return replace(outcome, detail=getattr(outcome.detail.model, "statistic", "its own update"))
 
     def draw(self, result: Race, playhead: float) -> Picture:
         problem, by_step, by_time, times = self.problem(), list[Mark](), list[Mark](), []
         for name, trials in result.trials.items():
-            errors, colour = _held(trials, "error"), COLOURS[name]
+            errors, colour = _held(trials, "error"), self.colours[name]
             steps, middle = np.arange(errors.shape[1]), median(errors)
             times.append(1000 * median(_held(trials, "seconds")))
             by_step += summed_up(
-                steps, list(errors), Axis("", FLOOR, 1), colour, floor=FLOOR, name=METHODS[name].title
+                steps, list(errors), Axis("", FLOOR, 1), colour, floor=FLOOR, name=self.registry[name].title
             )
             style: dict[str, Any] = {
                 "time": steps,
                 "colour": colour,
-                "name": METHODS[name].title,
+                "name": self.registry[name].title,
                 "measured": Measured(middle),
             }
             by_time.append(Line(times[-1], middle.clip(FLOOR), **style))
@@ -77,11 +75,11 @@ class MethodRace(IcaView):
             error_plot(problem, Axis.around("time (ms)", *times, log=True), by_time, "Against time"),
         ]
         table = result.table(
-            [*COLUMNS, *([SEPARATES, ERROR] if problem.truth else [KURTOSIS])], METHODS, COLOURS
+            [*COLUMNS, *([SEPARATES, ERROR] if problem.truth else [KURTOSIS])], self.registry, self.colours
         )
         picture = self.framed(
-            result.first[0], plots, Timeline(end, "iteration", min(2 + end, 10)), tone="neutral", rows=(1,),
-            sentence=_sentence(result) if problem.truth else _without_truth(result), table=table,
+            result.trials[self.method][0], plots, Timeline(end, "iteration", min(2 + end, 10)), tone="neutral", rows=(1,),
+            sentence=(_sentence if problem.truth else _without_truth)(self, result), table=table,
         )  # fmt: skip
         return replace(picture, notices=[*picture.notices, *result.notices])
 
@@ -92,23 +90,24 @@ def _held(trials: Trials, name: str) -> Floats:
     return np.array([trial.curves[name][steps.clip(max=len(trial.steps) - 1)] for trial in trials])
 
 
-def _titles(methods: list[str]) -> str:
-    return listed([METHODS[name].title for name in methods])
-
-
-def _without_truth(result: Race) -> str:
-    peaked = _titles(result.best(KURTOSIS, higher_is_better=True)[0])
+def _without_truth(view: IcaView, result: Race) -> str:
+    if not (leaders := result.best(KURTOSIS, higher_is_better=True)[0]):
+        return "Every method diverges."
+    peaked = view.titles(leaders)
     return f"Each curve is the distance to its method's own answer. The least Gaussian outputs are those of {peaked}."
 
 
-def _sentence(result: Race) -> str:
+def _sentence(view: IcaView, result: Race) -> str:
     (leaders, least), errors = result.best(ERROR), result.values(ERROR)
     typical = " in the median trial" * (len(result.first) > 1)
+    if not leaders:
+        return f"Every method diverges{typical}."
     if least >= SEPARATED:
-        return f"No method separates the sources{typical}. Nearest: {_titles(leaders)} (Amari index {least:.3f})."
+        return f"No method separates the sources{typical}. Nearest: {view.titles(leaders)} (Amari index {least:.3f})."
     good = Race({name: trials for name, trials in result.trials.items() if errors[name] < SEPARATED})
     mixed = [name for name in errors if name not in good.trials]
+    failed = f" Not separated: {view.titles(mixed)}." if mixed else ""
     return (
-        f"Most accurate{typical}: {_titles(leaders)} (Amari index {least:.3f}). "
-        f"Quickest to separate: {_titles(good.best(TIME)[0])}.{f' Not separated: {_titles(mixed)}.' if mixed else ''}"
+        f"Most accurate{typical}: {view.titles(leaders)} (Amari index {least:.3f}). "
+        f"Quickest to separate: {view.titles(good.best(TIME)[0])}.{failed}"
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from eigenscope import State
 from eigenscope.ica import METHODS, BlockICA, FastICA, JointDiagonalization
+from eigenscope.rules import ONLINE_ICA_METHODS, WrittenRule
 from eigenscope.terms import Term
 from eigenscope_app.core.controls import (
     ALGORITHM,
@@ -22,14 +23,17 @@ from eigenscope_app.core.job import Work, finish
 from eigenscope_app.core.outcome import Cause, Outcome
 from eigenscope_app.core.picture import Hint, Picture, Plot, Timeline
 from eigenscope_app.core.reading import FILTERS as FILTER_GROUP
-from eigenscope_app.core.runner import Plan, is_streaming, learn, padded
+from eigenscope_app.core.rule_settings import RuleSettings
+from eigenscope_app.core.runner import Plan, is_streaming, learn, padded, terms_at
 from eigenscope_app.core.settings import Settings
 from eigenscope_app.core.view import IN_USE, Separation, View
-from eigenscope_app.labs.ica.outcome import Track, Unmixing, of_batch, of_blocks, require_two
+from eigenscope_app.labs.ica.outcome import Unmixing, of_batch, require_two
 from eigenscope_app.labs.ica.problem import Mixtures, problem_of
+from eigenscope_app.labs.ica.tracking import Track, of_blocks, of_samples
 from eigenscope_data.scenes.independent import Statistic
 
 MOST_COMPONENTS, MOST_BLOCKS, BLOCKS_A_STEP = 24, 2000, 16
+SAMPLES_A_FRAME, MOST_FRAMES = 50, 600  # of a rule that learns sample by sample
 WIDEST_MATRIX = 4  # real numbers in a row, for three matrices side by side in slow motion
 FEW_ITERATIONS, MORE_ITERATIONS = 50, 200  # the limit on a scene, and when that is the suspect
 QUIET = 60.0  # dB, the end of its slider
@@ -38,7 +42,8 @@ FAMILIES: dict[str, str] = {
     Statistic.LAGS: "lags",
     Statistic.WINDOWS: "windows",
 }
-COLOURS = method_colours(METHODS)
+RACERS = METHODS | ONLINE_ICA_METHODS
+COLOURS = method_colours(RACERS)
 SCENE_OF = {"spacing": "radio", "phase": "radio", "spread": "ar", "depth": "power", "speed": "moving"}
 
 SCENE = {
@@ -60,7 +65,7 @@ SCENE = {
     "extra_sensors": slider(0, (0, 4), "Extra sensors", "More sensors than sources lower the noise.", rare=True),
     "seed": SEED,
 }  # fmt: skip
-METHOD = method_choice({name: kind for name, kind in METHODS.items() if not is_streaming(kind)})
+METHOD = method_choice(RACERS)
 FILTERS = {
     "high_pass": slider(
         0.0, (0.0, 1e6), "High-pass for the fit",
@@ -95,8 +100,17 @@ RULE = dict(with_method_controls(METHODS, {
 }, handled=("seed",), taken=SCENE | FILTERS)) | FILTERS  # fmt: skip
 
 
+class StreamingSettings(RuleSettings):
+    """The views of one method show its iterations, so choosing one that streams leads to Online."""
+
+    def _chose(self, chooser: str) -> None:
+        if chooser == "method" and is_streaming(self.registry[self.method]):
+            trackers = list(dict.fromkeys(["block-ica", self.method]))
+            self._values |= {"view": "online", "trackers": trackers, "method": METHOD.default}
+
+
 class IcaView(View):
-    registry = METHODS
+    registry, colours = RACERS, COLOURS
     usual_sources = 3  # until the visitor chooses
 
     @property
@@ -119,8 +133,17 @@ class IcaView(View):
         )
 
     def hidden(self) -> set[str]:
-        chooser = self.controls.get("methods") or self.controls.get("method")
-        hidden = {*self.of_other_methods([METHODS[name] for name in chooser.objects] if chooser else None)}
+        chooser = self.chooser_in(self.settings)
+        offered = (
+            [self.registry[name] for name in self.settings.control(chooser).objects]
+            if chooser
+            else self.kinds
+        )
+        hidden = {
+            *self.of_other_methods(
+                [kind for kind in offered if chooser != "method" or not is_streaming(kind)]
+            )
+        }
         hidden |= {name for name, scene in SCENE_OF.items() if self.scene != scene}
         hidden |= {"samples"} if self.scene in ("sounds", "moving") else set()  # their length is fixed
         recording = self.settings.recording
@@ -140,24 +163,27 @@ class IcaView(View):
 
     def iteration_limit(self, method: str) -> int:
         """Real recordings need the method's own limit. A scene that needs as many is there to show a failure."""
-        kind = METHODS[method]
+        kind = self.registry[method]
         is_patient = self.settings.recording and not is_streaming(kind)
         return self.settings.max_iter or (
             getattr(kind, "max_iter", FEW_ITERATIONS) if is_patient else FEW_ITERATIONS
         )
 
     def arguments(self, method: str, now: Settings) -> dict[str, Any]:
-        own_tolerance = getattr(METHODS[method], "tol", None)
+        own_tolerance = getattr(self.registry[method], "tol", None)
         return {
             "n_components": self.size,
             "record": True,
+            "record_every": max(
+                SAMPLES_A_FRAME, len(self.settings.recording.samples) // MOST_FRAMES if now.recording else 0
+            ),
             "max_iter": self.iteration_limit(method),
             "tol": own_tolerance if now.tol is None else now.tol,
         }
 
     def measure(self, method: str, trial: int) -> Work[Outcome[Any]]:
         plan = self.plan(method, self.problem(trial))
-        return iter(self.memo.job(measured, plan))
+        return iter(self.memo.job(measured, plan, slot=method))
 
     def suspects(self, outcome: Outcome[Any]) -> Iterator[Cause]:
         """With a statistic that the sources do not differ in, a rerun could succeed only by chance."""
@@ -221,6 +247,9 @@ class IcaView(View):
         return super().framed(outcome, plots, timeline, **usual | options)
 
     def terms(self, playhead: float) -> list[Term]:
+        if issubclass(self.registry[self.method], WrittenRule):
+            plan = self.plan(self.method, self.problem())
+            return [*map(_narrow, terms_at(plan, int(playhead * (plan.problem.rate or 1))))]
         found = finish(self.measure(self.method, 0)).detail
         steps, step = found.path.steps, int(playhead)
         if isinstance(found, Track):
@@ -234,6 +263,8 @@ class IcaView(View):
         found = finish(self.measure(self.method, 0)).detail
         if isinstance(found, Unmixing):
             return Separation(found.rotations[-1] @ found.model.whitening_.matrix, found.outputs())
+        if found.model.status_.state == State.DIVERGED:
+            raise ValueError(f"{found.model.status_}, so there is nothing to save.")
         components, samples = found.path.weights[-1], found.problem.samples
         final = (samples - found.path.means[-1]) @ components.T
         return Separation(components, final, padded(found.outputs, len(samples)))
@@ -242,6 +273,8 @@ class IcaView(View):
 def measured(plan: Plan) -> Work[Outcome[Any]]:
     if not is_streaming(plan.kind):
         return of_batch((yield from learn(plan)))
+    if issubclass(plan.kind, WrittenRule):
+        return of_samples((yield from learn(plan)))
     left = MOST_BLOCKS
     for span, arguments in plan.legs:
         starts = range(span.start, span.stop, arguments["block_length"])

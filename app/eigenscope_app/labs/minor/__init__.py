@@ -6,8 +6,10 @@ from eigenscope_app.core.lab import Lab
 from eigenscope_app.labs.minor.curves import Curves
 from eigenscope_app.labs.minor.fit import Fit
 from eigenscope_app.labs.minor.geometry import Geometry
+from eigenscope_app.labs.minor.modes import Modes
 from eigenscope_app.labs.minor.outcome import SCORES
 from eigenscope_app.labs.minor.race import RuleRace
+from eigenscope_app.labs.minor.rules import MINOR, PRINCIPAL, EndSettings
 from eigenscope_app.labs.minor.spectrum import Spectrum
 from eigenscope_app.labs.minor.step_limits import StepLimits
 
@@ -26,6 +28,21 @@ PRESETS: dict[str, dict[str, Any]] = {
     "Just past the step limit": {"scene": "example-2", "covariance": "exact", "steps": 300, "eta": 0.204},
     "Equal weights find only the subspace": {"view": "geometry", "covariance": "exact", "d1": 1.0, "d2": 1.0},
     "Oja's unstable norm": {"method": "oja", "scene": "example-2", "eta": 0.002},
+    "Principal components: Sanger's rule": {"method": "gha", "scene": "example-2"},
+    "Principal rules follow a turning": {
+        "view": "race",
+        "end": PRINCIPAL,
+        "scene": "rotating",
+        "r": 1,
+        "beta": 0.995,
+    },
+    "A mode leaves the unit circle": {
+        "view": "modes",
+        "scene": "example-2",
+        "covariance": "exact",
+        "steps": 300,
+        "eta": 0.204,
+    },
     "Forgetting follows a jump": {"scene": "jumping", "beta": 0.995},
     "One sample at a time": {"scene": "spectrum", "covariance": "sample", "eta": 0.001, "steps": 20_000},
 }
@@ -40,9 +57,11 @@ LAB = Lab(
     "minor",
     "Minor components",
     "Weight vectors turn towards the directions in which the data varies least, until the step is too long.",
-    (Curves, RuleRace, StepLimits, Geometry, Fit, Spectrum),
+    (Curves, RuleRace, Modes, StepLimits, Geometry, Fit, Spectrum),
     PRESETS,
     SCORES,
     tune_axes=("eta", "ar"),
     opening=_opening,
+    families=(MINOR, PRINCIPAL),
+    make_settings=EndSettings,
 )

@@ -13,6 +13,7 @@ from eigenscope_app.core.picture import Axis, Line, Mark, Picture, Plot, Rule, T
 from eigenscope_app.core.race import Race, Trials, race, states, summed_up
 from eigenscope_app.core.runner import CURVE_POINTS
 from eigenscope_app.labs.minor.outcome import GOAL_COSINE, Columns, measured
+from eigenscope_app.labs.minor.rules import END, MINOR, end_of
 from eigenscope_app.labs.minor.settings import METHOD, OF_METHODS, RULE, SCENE, SceneView
 
 FIRST_ONLY = "Every trial diverged, so only the first is drawn."
@@ -28,6 +29,7 @@ class Curves(SceneView):
     controls = {
         **SCENE,
         "trials": TRIALS,
+        "end": END,
         "method": METHOD,
         **RULE,
         "printed_order": PRINTED_ORDER,
@@ -76,7 +78,13 @@ def _close_up(run: Outcome[Columns], view: SceneView) -> Outcome[Columns]:
     if end > min(CURVE_POINTS, run.steps[-1]):
         return run
     return replace(
-        finish(measured(view.trial_plan(view.method, record_every=1).until(end), view.order)),
+        finish(
+            measured(
+                view.trial_plan(view.method, record_every=1).until(end),
+                view.order,
+                view.resting_norms(view.method),
+            )
+        ),
         status=run.status,
     )
 
@@ -110,6 +118,7 @@ def measures(trials: Trials, view: SceneView) -> list[Plot]:
             marks += summed_up(steps, curves, up, colour, name == "cosines", label=label, readout=decimals)
         return Plot(title, across, up, marks, help=help)
 
+    other_end = "principal" if end_of(view.registry[view.method]) == MINOR else MINOR
     overlaps = [trial.curves["overlap"] for trial in trials]
     *band, overlap = summed_up(steps, overlaps, Axis("", 0, 1), "ink", floor=1e-8, label="W", readout=4)
     assert isinstance(overlap, Line)
@@ -120,7 +129,8 @@ def measures(trials: Trials, view: SceneView) -> list[Plot]:
             "Between each column of W and the eigenvector that it should find. 1 is exact.",
         ),
         plot(
-            "Length", "norms", _from_zero("‖w‖", 1.3 * columns.resting_norms.max()), names, columns.resting_norms,
+            "Length", "norms", _from_zero("‖w‖", (1.3 if columns.rests else 4) * columns.resting_norms.max()), names,
+            columns.resting_norms if columns.rests else None,
             "Dashed: where each length should rest, which is 1/√d for the weighted rule.",
         ),
         plot(
@@ -129,7 +139,7 @@ def measures(trials: Trials, view: SceneView) -> list[Plot]:
             "The Rayleigh quotient of each column. Dashed: the true eigenvalues.",
         ),
         Plot(
-            "Overlap with the principal subspace", across,
+            f"Overlap with the {other_end} subspace", across,
             Axis("rms cosine", 3e-9 if np.asarray(overlap.y)[-1] < 1e-3 else 1e-3, 1.5, log=True), [*ending, *band, overlap],
             help="How much of W still points along the eigenvectors that it should avoid. Drawn down to 1e-8.",
         ),

@@ -17,7 +17,7 @@ from eigenscope_app.core.runner import learn
 from eigenscope_app.core.settings import Settings, trial_seed
 from eigenscope_app.labs.minor.outcome import of_use
 from eigenscope_app.labs.minor.problem import without_truth
-from eigenscope_app.labs.minor.settings import COLOURS, ETA, METHOD, NOISE, OF_METHODS, WEIGHTS, RuleView
+from eigenscope_app.labs.minor.settings import ETA, METHOD, NOISE, OF_METHODS, WEIGHTS, RuleView
 from eigenscope_data.scenes import uses
 
 POINTS, POINTS_SHOWN, STRIDE = 2000, 600, 10
@@ -70,7 +70,7 @@ class Fit(RuleView):
 
     def draw(self, outcome: Outcome[Floats], playhead: float) -> Picture:
         steps, (*_, truth, measure) = outcome.steps, SHAPES[self.settings.shape]
-        fits = list(zip(outcome.curves.items(), ("warn", COLOURS[self.method]), strict=True))
+        fits = list(zip(outcome.curves.items(), ("warn", self.colours[self.method]), strict=True))
         arrivals = np.unique(np.geomspace(1, POINTS, 2 * POINTS_SHOWN).astype(int))
         plane = [
             Dots(

@@ -12,6 +12,7 @@ from eigenscope.minor import taken_eigenvalues
 from eigenscope_app.core.job import Work
 from eigenscope_app.core.outcome import Found, Outcome, Score, ending_of, state_of
 from eigenscope_app.core.runner import Plan, learn, recorded_steps, stays_from, steps_inside, weights_at
+from eigenscope_app.labs.minor.rules import MINOR, end_of
 
 GOAL_COSINE, NEAR_COSINE = 0.99, 0.9
 TIED, CLOSE = 1e-7, 0.1  # gaps between eigenvalues, as shares of the larger
@@ -19,7 +20,7 @@ FADED = 0.1  # of the resting length
 SCORES = {
     "steps": Score("Steps to cosines of 0.99", log=True),
     "cosine": Score("Lowest cosine at the end", higher_is_better=True),
-    "overlap": Score("Overlap with the principal subspace", log=True),
+    "overlap": Score("Overlap with the eigenvectors to avoid", log=True),
     "length_error": Score("Error of the lengths", log=True),
     "fit_error": Score("Error of the fitted slope or radius", log=True),
     "ordinary_error": Score("Error of ordinary least squares", log=True),
@@ -36,26 +37,35 @@ class Columns:
     resting_norms: Floats  # (steps, r)
     true_eigenvalues: Floats  # (steps, r)
     subspace_only: bool  # the cosines end as those with the minor subspace, since no more is identified
+    rests: bool  # otherwise `resting_norms` are where it starts
     equation: str
 
 
-def measured(plan: Plan, order: str) -> Work[Outcome[Columns]]:
-    """`order` pairs the weighted rule's columns with eigenvectors: by "weights", as "printed", or "best"."""
+def measured(plan: Plan, order: str, rest: Floats | None = None) -> Work[Outcome[Columns]]:
+    """`order` pairs the weighted rule's columns with eigenvectors: by "weights", as "printed", or "best".
+
+    `rest` holds the resting lengths of a rule that does not declare them, or NaN if it has none.
+    """
     run = yield from learn(plan)
     truth, steps = plan.problem.truth, recorded_steps(plan.legs[-1].span.stop, run.model.record_every)
     weights = truth.turned(weights_at(run.path, steps), steps, -1)
     cosines, eigenvalues, resting, true = np.empty((4, *weights.shape[:2]))
     overlap, targets = np.empty(len(steps)), np.empty(weights.shape[:2], dtype=int)
-    best = _best_targets(weights[-1], truth.covariances[-1].eigenpairs[1])
+    sought_first, rests = (
+        slice(None, None, 1 if end_of(plan.kind) == MINOR else -1),
+        rest is None or np.isfinite(rest).all(),
+    )
+    best = _best_targets(weights[-1], truth.covariances[-1].eigenpairs[1][sought_first])
     for span, arguments in plan.legs:
         rule = run.model if len(plan.legs) == 1 else plan.kind(**arguments)
         inside, covariance = steps_inside(steps, span), truth.at(span.start)
-        (values, vectors), W, taken = covariance.eigenpairs, weights[inside], best
+        values, vectors = (part[sought_first] for part in covariance.eigenpairs)
+        W, taken, subspace_only = weights[inside], best, rule.finds_only_subspace
         if isinstance(rule, WeightedMoller) and order != "best":
             taken = np.arange(rule.size) if order == "printed" else taken_eigenvalues(rule.weights)
         # Where eigenvalues tie, any direction among their eigenvectors is as right as the one that `eigh` gives.
-        is_right = np.isclose(values[taken, None], values, rtol=TIED, atol=TIED**2 * values[-1])
-        is_right |= is_right.any(axis=0) & rule.finds_only_subspace
+        is_right = np.isclose(values[taken, None], values, rtol=TIED, atol=TIED**2 * values.max())
+        is_right |= is_right.any(axis=0) & subspace_only
         for column, among in enumerate(is_right):
             cosines[inside, column] = scores.subspace_cosine(W[:, column], vectors[among])
         eigenvalues[inside] = scores.rayleigh_quotient(W, covariance.R)
@@ -63,6 +73,8 @@ def measured(plan: Plan, order: str) -> Work[Outcome[Columns]]:
         overlap[inside] = scores.principal_overlap(
             W, vectors[rule.size :][~is_right.any(axis=0)[rule.size :]]
         )
+    if rest is not None and rests:
+        resting *= rest / resting[-1]
     status, shown, lengths = run.model.status_, np.argsort(targets[0]), scores.norm(weights)
     lowest, has_faded = cosines[-1].min(), bool((lengths[-1] < FADED * resting[-1]).any())
     found = _found(status, lowest, has_faded)
@@ -74,7 +86,7 @@ def measured(plan: Plan, order: str) -> Work[Outcome[Columns]]:
             "steps": arrival,
             "cosine": lowest,
             "overlap": overlap[-1],
-            "length_error": np.abs(lengths[-1] / resting[-1] - 1).max(),
+            "length_error": np.abs(lengths[-1] / resting[-1] - 1).max() if rests else np.nan,
         },
         summary=_summary(status, lowest, has_faded, rule, values),
         ending=ending_of(status, f"the lowest cosine ends at {lowest:.4f}"),
@@ -86,7 +98,7 @@ def measured(plan: Plan, order: str) -> Work[Outcome[Columns]]:
             "overlap": overlap,
         },
         detail=Columns(
-            shown, targets[:, shown], resting[:, shown], true[:, shown], rule.finds_only_subspace,
+            shown, targets[:, shown], resting[:, shown], true[:, shown], subspace_only, bool(rests),
             run.model.equation_in_use,
         ),
     )  # fmt: skip
@@ -122,8 +134,11 @@ def _summary(status: Status, lowest: float, has_faded: bool, rule: Any, values: 
     if has_faded:
         return f"{state_of(status)}: the length of w is fading to zero."
     if rule.finds_only_subspace:
-        return f"{state_of(status)}. Only the minor subspace is identified: the lowest cosine with it is {lowest:.4f}."
-    gap = np.min(np.diff(values)[: rule.size] / values[1:][: rule.size].clip(1e-300), initial=1)
+        only = f"Only the {end_of(rule)} subspace is identified"
+        return f"{state_of(status)}. {only}: the lowest cosine with it is {lowest:.4f}."
+    gap = np.min(
+        (np.abs(np.diff(values)) / np.maximum(values[1:], values[:-1]).clip(1e-300))[: rule.size], initial=1
+    )
     tie = " Two eigenvalues are equal, so either's direction counts." if gap <= TIED else ""
     if TIED < gap < CLOSE and lowest <= GOAL_COSINE:
         tie = f" Two of the true eigenvalues differ by only {100 * gap:.2g} %."

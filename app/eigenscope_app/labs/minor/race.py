@@ -3,13 +3,13 @@
 from typing import Any
 
 from eigenscope_app.core.controls import TRIALS, method_race
-from eigenscope_app.core.drawing import listed
 from eigenscope_app.core.job import Work
 from eigenscope_app.core.outcome import Found, Outcome
 from eigenscope_app.core.picture import Axis, Mark, Picture, Plot, Rule, Timeline
 from eigenscope_app.core.race import STATUS, Column, Race, Trials, count_of, median_of, race, summed_up
 from eigenscope_app.labs.minor.outcome import GOAL_COSINE
-from eigenscope_app.labs.minor.settings import COLOURS, OF_METHODS, RACERS, RULE, SCENE, SceneView
+from eigenscope_app.labs.minor.rules import END, RACERS
+from eigenscope_app.labs.minor.settings import OF_METHODS, RULE, SCENE, SceneView
 
 METHODS = method_race(
     RACERS, ["weighted-moller", "guarded-moller", "inverse-iteration", "mdouglas", "batch-eigh"]
@@ -49,8 +49,8 @@ COLUMNS = [
 
 class RuleRace(SceneView):
     name, title = "race", "Race"
-    controls = {**SCENE, "trials": TRIALS, "methods": METHODS, **RULE, **OF_METHODS}
-    order = "best"
+    controls = {**SCENE, "trials": TRIALS, "end": END, "methods": METHODS, **RULE, **OF_METHODS}
+    order, raced_score = "best", "steps"
 
     def run(self) -> Work[Race]:
         return race(self.methods, self.settings.trials, self.measure)
@@ -62,19 +62,27 @@ class RuleRace(SceneView):
         for name, trials in result.trials.items():
             worst = [1 - trial.curves["cosines"].min(axis=1) for trial in trials]
             mean = [(trial.curves["norms"] / trial.detail.resting_norms).mean(axis=1) for trial in trials]
-            errors += summed_up(steps, worst, ERROR_AXIS, COLOURS[name], floor=FLOOR, name=RACERS[name].title)
-            lengths += summed_up(steps, mean, LENGTH_AXIS, COLOURS[name], name=RACERS[name].title)
+            errors += summed_up(
+                steps, worst, ERROR_AXIS, self.colours[name], floor=FLOOR, name=self.registry[name].title
+            )
+            lengths += summed_up(steps, mean, LENGTH_AXIS, self.colours[name], name=self.registry[name].title)
+        moving = [name for name, trials in result.trials.items() if not trials[0].detail.rests]
+        restless = (
+            [f"With no known resting length, {self.titles(moving)} is drawn over its first."]
+            if moving
+            else []
+        )
         across = Axis("step", 0, steps[-1])
         return self.framed(
-            result.first[0],
+            result.trials[self.method][0],
             [Plot("Error of the worst column", across, ERROR_AXIS, errors), Plot("Length", across, LENGTH_AXIS, lengths)],
-            Timeline(steps[-1]), sentence=_sentence(result), tone="neutral", columns=(3, 2), rows=(1,),
-            hints=self.hints(), notices=[*self.notices(), *result.notices, PRORATED],
-            table=result.table(COLUMNS, RACERS, COLOURS),
+            Timeline(steps[-1]), sentence=_sentence(self, result), tone="neutral", columns=(3, 2), rows=(1,),
+            hints=self.hints(), notices=[*self.notices(), *result.notices, PRORATED, *restless],
+            table=result.table(COLUMNS, self.registry, self.colours),
         )  # fmt: skip
 
 
-def _sentence(result: Race) -> str:
+def _sentence(view: RuleRace, result: Race) -> str:
     # Finding one vector, or only the subspace, is an easier task: compare those that do the hardest.
     hardest = max(result.values(FINDS).values())
     compared = Race({name: trials for name, trials in result.trials.items() if _task(trials) == hardest})
@@ -86,5 +94,5 @@ def _sentence(result: Race) -> str:
     typical = " in the median trial" * (len(result.first) > 1)
     if not leaders:
         return f"No method{among} ends stable with all its cosines over {GOAL_COSINE}{typical}.{tally}"
-    names = listed([RACERS[name].title for name in leaders]) + (" are" if len(leaders) > 1 else " is")
+    names = view.titles(leaders) + (" are" if len(leaders) > 1 else " is")
     return f"{names} the first{among} to keep all cosines over {GOAL_COSINE}, from step {steps:,.0f}{typical}.{tally}"

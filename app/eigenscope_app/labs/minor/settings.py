@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenscope.minor import METHODS, MinorRule, WeightedMoller, max_stable_eta, taken_eigenvalues
+from eigenscope.minor import WeightedMoller
 from eigenscope.terms import Term
 from eigenscope_app.core.controls import (
     ALGORITHM,
@@ -13,7 +13,6 @@ from eigenscope_app.core.controls import (
     choice,
     control,
     method_choice,
-    method_colours,
     slider,
     text,
     with_method_controls,
@@ -21,27 +20,22 @@ from eigenscope_app.core.controls import (
 from eigenscope_app.core.drawing import sub
 from eigenscope_app.core.job import Work, finish
 from eigenscope_app.core.outcome import Cause, Found, Outcome
-from eigenscope_app.core.picture import Hint
 from eigenscope_app.core.problem import Problem
 from eigenscope_app.core.runner import Plan, learn, stride, terms_at
 from eigenscope_app.core.settings import Settings, trial_seed
-from eigenscope_app.core.view import IN_USE, Separation, View
+from eigenscope_app.core.view import IN_USE, Separation
 from eigenscope_app.labs.minor.outcome import Columns, measured
 from eigenscope_app.labs.minor.problem import ANGLES, MOST_DIMENSIONS, Truth, problem_of, typed_eigenvalues
-
-
-class GuardedMoller(WeightedMoller):
-    """`WeightedMoller(eta=None)`, as an entry of its own in a race."""
-
-    title = "Guarded Möller"
-
-
-RACERS: dict[str, type[MinorRule]] = {
-    "weighted-moller": WeightedMoller,
-    "guarded-moller": GuardedMoller,
-    **METHODS,
-}
-COLOURS = method_colours(RACERS)
+from eigenscope_app.labs.minor.rules import (
+    COLOURS,
+    MINOR,
+    MINOR_RULES,
+    RACERS,
+    GuardedMoller,
+    end_of,
+    step_of,
+)
+from eigenscope_app.labs.minor.stability import USUAL_STEP, StabilityView
 
 COVARIANCE = choice(
     {"running": "Running estimate", "exact": "Exact", "sample": "One sample, x x′"},
@@ -71,7 +65,7 @@ SCENE = {
 }  # fmt: skip
 
 METHOD = method_choice(RACERS)
-ETA = control(WeightedMoller.param.eta, ALGORITHM, default=0.02, allow_None=False, bounds=(1e-9, 100.0))
+ETA = control(WeightedMoller.param.eta, ALGORITHM, default=USUAL_STEP, allow_None=False, bounds=(1e-9, 100.0))
 BETA = control(WeightedMoller.param.beta, ALGORITHM, softbounds=(0.9, 1), bounds=(0.5, 1))
 WEIGHTS = {
     f"d{number}": slider(
@@ -84,12 +78,12 @@ R = slider(3, (1, len(WEIGHTS)), "Components r", "How many minor components to f
 COMPRESS = control(WeightedMoller.param.compress, ALGORITHM, rare=True)
 RULE = {"eta": ETA, "beta": BETA, "r": R, **WEIGHTS, "compress": COMPRESS}
 OF_METHODS = with_method_controls(
-    RACERS, {}, (*RULE, "covariance", "seed", "weights", "n_components"), taken=SCENE
+    MINOR_RULES, {}, (*RULE, "covariance", "seed", "weights", "n_components"), taken=SCENE
 )
 
 
-class RuleView(View):
-    registry = RACERS
+class RuleView(StabilityView):
+    registry, colours = RACERS, COLOURS
     is_live = True
     step_word = "step"
 
@@ -103,11 +97,28 @@ class RuleView(View):
         """What the rule is given for R."""
         return self.settings.covariance if "covariance" in self.controls else "running"
 
+    def offers(self, kind: Any) -> bool:
+        return end_of(kind) == (self.settings.end if "end" in self.controls else MINOR)
+
+    def reconciled(self) -> dict[str, Any]:
+        is_offered = "method" not in self.controls or self.offers(self.kinds[0])
+        return {} if is_offered else {"method": METHOD.default}
+
+    def adjustments(self) -> dict[str, dict[str, Any]]:
+        if not (chooser := self.chooser_in(self.settings)):
+            return {}
+        options = self.settings.control(chooser).get_range().items()
+        return {
+            chooser: {
+                "options": [[name, title] for title, name in options if self.offers(self.registry[name])]
+            }
+        }
+
     def weights(self, now: Settings) -> tuple[float, ...]:
         return tuple(getattr(now, name) for name in WEIGHTS)[: self.size]
 
     def arguments(self, method: str, now: Settings) -> dict[str, Any]:
-        kind = RACERS[method]
+        kind = self.registry[method]
         forgets = self.given == "running" or (self.given == "sample" and "covariance" not in kind.param)
         return {
             "weights": self.weights(now),
@@ -125,53 +136,40 @@ class RuleView(View):
 
     def unavailable(self) -> dict[str, str]:
         kinds, reasons = self.kinds, self.of_other_methods()
-        if all(kind is GuardedMoller or "eta" not in kind.param for kind in kinds):
+        if all(step_of(kind) != "eta" for kind in kinds):
             reasons["eta"] = "This method needs no step size."
         if GuardedMoller not in kinds or self.is_simulated or not self.settings.recording:
             reasons["compress"] = "Only for the guarded step, on a recording."
         if not any("weights" in kind.param for kind in kinds):
             reasons |= dict.fromkeys(WEIGHTS, " ")
-            reasons |= dict.fromkeys(("d1", "printed_order"), "Only for the weighted Möller rule.")
+            reasons |= {"d1": "Only for a rule with weights D."}
             if not any("n_components" in kind.param for kind in kinds):
                 reasons["r"] = "This rule is a single unit."
         if self.given == "exact":
             reasons |= dict.fromkeys(("beta", "centre"), "The exact covariance uses no samples.")
         elif self.given == "sample" and all("covariance" in kind.param for kind in kinds):
             reasons["beta"] = "One sample leaves nothing to forget."
+        if WeightedMoller not in kinds and GuardedMoller not in kinds:
+            reasons["printed_order"] = "Only for the weighted Möller rule."
         return reasons
 
-    def step_limit(self) -> float:
-        """On η at the end of the run, if the weighted rule runs with a fixed step; otherwise NaN."""
-        truth = self.problem().truth
-        if truth is None or WeightedMoller not in self.kinds:
-            return np.nan
-        return max_stable_eta(truth.covariances[-1].eigenpairs[0], self.weights(self.last))
-
-    def hints(self) -> dict[str, Hint]:
-        limit = self.step_limit()
-        return {"eta": Hint(mark=limit, aside=f"limit {limit:.4g}")} if np.isfinite(limit) else {}
-
     def suspects(self, outcome: Outcome[Any]) -> Iterator[Cause]:
-        last, limit, kind = self.last, self.step_limit(), RACERS[self.method]
-        has_step = "eta" in kind.param and kind is not GuardedMoller
-        for eta in (_rounded(0.9 * limit), _rounded(0.2 * limit)) if last.eta > limit else ():
+        last, limit, kind = self.last, self.step_limit(self.method) or np.nan, self.registry[self.method]
+        has_step = step_of(kind) == "eta"
+        for eta in (_rounded(0.9 * limit), _rounded(0.2 * limit)) if has_step and last.eta > limit else ():
             yield self.suspect(f"η is above the limit {limit:.4g}: with η = {eta:g}", eta=eta)
         if self.method == "oja":
             words = "There is nothing in Oja's rule that pulls the length of w back to 1: with Möller's rule, which does,"
             yield self.suspect(words, method="moller")
-        if "alpha" in kind.param and last.alpha > 0:
+        if self.method == "mdouglas" and last.alpha > 0:
             yield self.suspect("The push α has the wrong sign: with α = −0.1", alpha=-0.1)
         if self.given == "sample" and "covariance" in kind.param:
             words = "One sample is too wild an estimate of R for this step: with a running estimate"
             yield self.suspect(words, covariance="running")
-        if outcome.is_unstable and last.eta < limit and "start_x" not in self.controls:
-            first, words = (
-                self.problem().truth.at(0),
-                f"The limit {limit:.4g} holds only near the solution: started there,",
-            )
-            weights = self.weights(self.settings)
-            solution = first.eigenpairs[1][taken_eigenvalues(weights)] / np.sqrt(weights)[:, None]
-            yield Cause("start", words, type(self)(self.settings, initial=solution))
+        if outcome.is_unstable and has_step and last.eta < limit and "start_x" not in self.controls:
+            words = f"The limit {limit:.4g} holds only near the solution: started there,"
+            if not isinstance(near := self.but(changes=()).near(self.method), str):
+                yield Cause("start", words, type(self)(self.settings, initial=near.solution))
         if has_step and (outcome.is_unstable or outcome.found == Found.NOTHING):
             yield self.suspect(
                 f"The step is too long: with η = {(eta := _rounded(last.eta / 10)):g}", eta=eta
@@ -198,18 +196,18 @@ class SceneView(RuleView):
     """A view of the chosen scene, or of the recording."""
 
     def reconciled(self) -> dict[str, Any]:
-        settings = self.settings
+        settings, reads_samples = (
+            self.settings,
+            any("x" in getattr(kind, "inputs", ()) for kind in self.kinds),
+        )
+        cannot_be_exact = reads_samples or (settings.scene in ANGLES and not settings.recording)
+        given = {"covariance": "running"} if cannot_be_exact and settings.covariance == "exact" else {}
         if settings.recording:
-            return {"r": min(settings.r, len(settings.recording.channels))}
+            return super().reconciled() | given | {"r": min(settings.r, len(settings.recording.channels))}
         n = {"example-1": settings.n, "example-2": 6}.get(settings.scene) or len(
             typed_eigenvalues(settings.spectrum)
         )
-        moves_exactly = settings.scene in ANGLES and settings.covariance == "exact"
-        return {
-            "n": n,
-            "r": min(settings.r, n),
-            "covariance": "running" if moves_exactly else settings.covariance,
-        }
+        return super().reconciled() | given | {"n": n, "r": min(settings.r, n)}
 
     def hidden(self) -> set[str]:
         if self.settings.recording:
@@ -237,7 +235,7 @@ class SceneView(RuleView):
         return self.plan(method, problem, **{"seed": seed, "record_every": stride(len(problem)), **fixed})
 
     def measure(self, method: str, trial: int) -> Work[Outcome[Columns]]:
-        return measured(self.trial_plan(method, trial), self.order)
+        return measured(self.trial_plan(method, trial), self.order, self.resting_norms(method))
 
     def equation(self, outcome: Outcome[Columns]) -> str:
         return outcome.detail.equation
@@ -248,7 +246,7 @@ class SceneView(RuleView):
             words = "The printed order is reversed: with the largest weight on the largest eigenvalue"
             yield self.suspect(words, printed_order=False)
         if settings.recording:
-            if "method" in self.controls and self.method != "inverse-iteration":
+            if "method" in self.controls and self.method != "inverse-iteration" and settings.end == MINOR:
                 yield self.suspect(
                     "This rule falls short on these channels: with inverse iteration",
                     method="inverse-iteration",

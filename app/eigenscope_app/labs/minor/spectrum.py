@@ -18,7 +18,6 @@ from eigenscope_app.labs.minor.outcome import of_use
 from eigenscope_app.labs.minor.problem import without_truth
 from eigenscope_app.labs.minor.settings import (
     BETA,
-    COLOURS,
     ETA,
     METHOD,
     NOISE,
@@ -44,7 +43,7 @@ class Spectrum(RuleView):
     is_simulated = True
 
     def reconciled(self) -> dict[str, Any]:
-        return {"r": min(self.settings.r, WINDOW - 4)}
+        return super().reconciled() | {"r": min(self.settings.r, WINDOW - 4)}
 
     def arguments(self, method: str, now: Settings) -> dict[str, Any]:
         return super().arguments(method, now) | {"beta": now.tracking_beta, "centre": True}
@@ -79,7 +78,11 @@ class Spectrum(RuleView):
         )  # fmt: skip
 
     def draw(self, outcome: Outcome[None], playhead: float) -> Picture:
-        (decibels, peaks, truth), steps, colour = outcome.curves.values(), outcome.steps, COLOURS[self.method]
+        (decibels, peaks, truth), steps, colour = (
+            outcome.curves.values(),
+            outcome.steps,
+            self.colours[self.method],
+        )
         dashed: dict[str, Any] = {"colour": "theory", "dashed": True, "width": 1.25}
         now = [
             Line(

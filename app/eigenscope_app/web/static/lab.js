@@ -1,7 +1,9 @@
 // The frame that every lab shares: the controls and the viewer, joined to the server.
 import { Controls } from "./controls.js"
 import { fillSegments, h, refill, setText } from "./dom.js"
+import { Editor } from "./editor.js"
 import { Uploader } from "./files.js"
+import { RacerTuning } from "./racers.js"
 import { Address, Requests } from "./requests.js"
 import { SourcePanel } from "./source.js"
 import { showTable, Viewer } from "./viewer.js"
@@ -50,6 +52,8 @@ export class Frame extends EventTarget {
     this.viewer.top.append(this.views)
     this.viewer.plots.before(this.uploader.invitation, this.uploader.input)
     this.viewer.bar.before(this.actions)
+    this.editor = new Editor(this)
+    this.racers = new RacerTuning(this)
     this.setMode("rerun")
   }
 
@@ -60,11 +64,15 @@ export class Frame extends EventTarget {
   }
 
   route(packet) {
-    this.topics[packet.topic].answered(packet)
+    if (packet.topic === "rules") this.ask({})
+    else this.topics[packet.topic].answered(packet)
   }
 
   ask(request) {
     this.element.dataset.settled = false
+    if (Object.keys(request).length) this.racers.cancel()
+    // Of several edits that wait, only the last matters.
+    if ("type" in request && "type" in (this.requests.waiting.at(-1) ?? {})) this.requests.waiting.pop()
     this.requests.ask(!this.requests.number && this.address.isRevisited ? { ...request, revisit: true } : request)
   }
 
@@ -85,7 +93,7 @@ export class Frame extends EventTarget {
     this.dispatchEvent(new Event("restyle"))
   }
 
-  receive(packet) {
+  receive(packet, request) {
     const { picture, controls, presets, refusal } = packet
     const { viewer } = this
     const view = controls.find(({ name }) => name === "view")
@@ -98,11 +106,12 @@ export class Frame extends EventTarget {
     refill(this.presets, presets, () => [h("option", { hidden: true }, "Presets…"), ...presets.map((name) => h("option", {}, name))])
     this.presets.selectedIndex = 0
     this.controls.describe(
-      controls.filter((spec) => spec !== view && (this.only?.includes(spec.name) ?? true)),
+      controls.filter((spec) => spec !== view && spec.name !== "update" && (this.only?.includes(spec.name) ?? true)),
       picture?.hints ?? this.controls.hints ?? {},
       Boolean(this.only),
     )
     this.showValues()
+    this.editor.receive(packet, request)
     showTable(this.pinned, packet.pinned)
     viewer.plots.classList.toggle("stale", !picture)
     setText(viewer.notices, [refusal && (picture?.sentence ?? packet.error), ...packet.notices, ...(picture?.notices ?? [])].join(" ").trim())
@@ -132,8 +141,8 @@ export class Frame extends EventTarget {
   showActions(actions) {
     this.actions.hidden = !actions.length
     refill(this.actions, actions, () =>
-      actions.map(({ label, values, address }) =>
-        h("button.primary", { onclick: () => (address ? location.assign(address) : this.ask({ set: values })) }, label),
+      actions.map(({ label, values, address, topic }) =>
+        h("button.primary", { onclick: () => (address ? location.assign(address) : topic ? this[topic].start() : this.ask({ set: values })) }, label),
       ),
     )
   }
@@ -155,7 +164,7 @@ export class Frame extends EventTarget {
   // Tells whoever listens, once every card has painted, which request is on the screen.
   announce(number) {
     if (!this.viewer.isPainted) return requestAnimationFrame(() => this.announce(number))
-    const settled = this.requests.isIdle && this.viewer.progress.hidden
+    const settled = this.requests.isIdle && this.viewer.progress.hidden && !this.racers.isRunning
     Object.assign(this.element.dataset, { shown: number, settled })
     this.element.dispatchEvent(new CustomEvent("eigenscope:shown", { bubbles: true, composed: true, detail: { number, settled } }))
   }

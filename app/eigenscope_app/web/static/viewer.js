@@ -24,7 +24,8 @@ export class Viewer {
     this.table = h("div.card.table", { hidden: true })
     this.progress = h("div.progress", { role: "progressbar", ariaLabel: "Computing", hidden: true })
     this.equation = h("div.equation", { role: "math" })
-    this.bar = h("div.card.bar", {}, this.progress, this.transport.element, this.equation)
+    this.formula = h("div.formula", {}, this.equation)
+    this.bar = h("div.card.bar", {}, this.progress, this.transport.element, this.formula)
     this.element = h("div.show", {}, this.top, this.notices, this.plots, this.table, this.sounds.element, this.bar)
   }
 
