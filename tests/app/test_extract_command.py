@@ -4,7 +4,7 @@ import pytest
 
 import eigenscope as es
 from eigenscope_app.cli import main
-from eigenscope_app.commands.extract import METHODS
+from eigenscope_app.commands.extract import BUILT_IN as METHODS
 from eigenscope_data.scenes.autoregressive import ar_mixture
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigenscope.EigenscopeWarning")

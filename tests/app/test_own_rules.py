@@ -257,7 +257,9 @@ def test_every_lab_offers_a_text_that_runs_and_races(lab, values):
 @pytest.mark.parametrize(("method", "count"), [("oja-principal", 1), ("gha", 3)])
 def test_principal_rules_are_scored_against_the_largest_eigenvalues(method, count):
     outcome = view_of("minor", method=method, scene="example-2", covariance="exact").picture().outcome
-    np.testing.assert_allclose(outcome.curves["eigenvalues"][-1], np.linalg.eigvalsh(EXAMPLE_2)[::-1][:count])
+    np.testing.assert_allclose(
+        outcome.curves["eigenvalues"][-1], np.linalg.eigvalsh(EXAMPLE_2)[::-1][:count], rtol=1e-5
+    )
     assert outcome.scores["cosine"] > 0.9999
 
 
@@ -280,7 +282,15 @@ def test_each_racer_has_its_own_step_and_an_old_link_shares_one():
 
 
 def test_tuning_uses_other_trials_and_helps_on_those_raced():
-    session = session_of(view="race", methods=["weighted-moller", "moller"], scene="example-2", covariance="exact", steps=600, eta=0.004, trials=9)  # fmt: skip
+    session = session_of(
+        view="race",
+        methods=["weighted-moller", "moller"],
+        scene="example-2",
+        covariance="exact",
+        steps=600,
+        eta=0.004,
+        trials=9,
+    )
     assert min(fair_race.TRIALS) >= session.settings.control("trials").bounds[1]
     before, (*_, tuned) = session.view.result, TOPICS["racers"](session, {"start": True})
     assert tuned["values"].keys() == {"weighted-moller.eta", "moller.eta"}

@@ -83,7 +83,7 @@ def test_a_link_typed_by_hand():
     ("document", "cause"),
     [
         ({"a": 1}, "not a saved"),
-        ({"eigenscope": 3, "lab": "minor", "values": {}}, "Upgrade"),
+        ({"eigenscope": 4, "lab": "minor", "values": {}}, "Upgrade"),
         ({"eigenscope": 1, "lab": "minor"}, "damaged"),
         ({"eigenscope": 1, "lab": "x", "values": {}}, "no lab"),
         ({"eigenscope": 1, "lab": "minor", "values": {"n": 99}}, "cannot be restored"),
@@ -101,3 +101,8 @@ def test_a_link_of_format_1_keeps_the_rules_as_they_ran_then():
     rivals = opened("ecg", "v=1&view=rivals")
     assert rivals.view.unfitted("cichocki").power_forgetting == 1 and rivals.settings.cancel_first is False
     assert opened("minor", "v=1").settings.compress is False
+
+
+@pytest.mark.parametrize(("query", "stops"), [("v=1", False), ("v=2", False), ("v=3", True), ("", True)])
+def test_older_links_keep_fastica_running_on(query, stops):
+    assert opened("ica", query).view.unfitted("fastica").stop_early is stops

@@ -92,7 +92,7 @@ class WrittenICA(WrittenRule):
             return False, True
         ours = self._latest @ self.components_.T
         try:
-            judge = FastICA().fit_quietly(ours)
+            judge = FastICA(stop_early=False).fit_quietly(ours)
         except ValueError:  # the outputs have collapsed
             return False, True
         if len(judge.components_) < self._outputs:

@@ -1,16 +1,10 @@
-"""What an experiment of format 1 left unsaid, because it was the default then."""
+"""How the readers gave a recording when format 1 was written."""
 
 import re
 
 from eigenscope_app.core.reading import RecordingSettings
 from eigenscope_data import Recording
 
-VALUES_THEN: dict[str, dict[str, bool | float]] = {
-    "ecg": {"cancel_first": False, "power_forgetting": 1.0},
-    "extraction": {"power_forgetting": 1.0},
-    "ica": {"stop_early": False},
-    "minor": {"compress": False},
-}
 OPENBCI_EXTRA = re.compile(r"(Accel|Digital|Analog) Channel \d.*|Other( \(\d+\))?")
 
 

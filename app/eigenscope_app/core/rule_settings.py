@@ -33,7 +33,7 @@ class RuleSettings(Settings):
         return super().key, self.rulebook
 
     @property
-    def family(self) -> str:
+    def rule_family(self) -> str:
         """Of a typed rule."""
         return self.menu.families[0]
 
@@ -75,10 +75,10 @@ class RuleSettings(Settings):
         return {method for chooser in self.choosers for method in self.chosen(chooser)}
 
     def is_stored(self, name: str) -> bool:
-        """Not what belongs to a rule that is not chosen, which another server may lack."""
+        """Not what belongs to an added rule that is not chosen, which another server may lack."""
         if method := TYPED if name in TYPING else self.controls[name].metadata.get("method"):
             is_moved = self._values[name] is not None or any(change.name == name for change in self.changes)
-            return is_moved and method in self.in_choosers
+            return is_moved and (method in self.in_choosers or method in self.menu.registry)
         return True
 
     def needed_files(self) -> dict[str, str]:
@@ -129,7 +129,7 @@ class RuleSettings(Settings):
 
     def _rebuild(self) -> None:
         before = self.controls
-        self._offer = offer(self.menu, self.rulebook.rules, self.family, self.edited, self.update)
+        self._offer = offer(self.menu, self.rulebook.rules, self.rule_family, self.edited, self.update)
         self.controls = self._offer.controls
         # A slider that was never moved takes up a new default.
         moved = {name: value for name, value in self._values.items() if value != before[name].default}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import param
 
-from eigenscope.extraction import CostGradient
+from eigenscope.extraction import QuotientGradient
 from eigenscope.minor import WeightedMoller
 from eigenscope.rules import GHA, USER_RULES, WrittenRule, as_typed, typed_rule
 from eigenscope_app.core.controls import (
@@ -70,9 +70,9 @@ def starting_point(original: Any, family: str) -> Any:
     """The rule whose text an edit begins with: the original, if it can be written as one expression."""
     if original and original.update_text:
         return original
-    return {"minor": WeightedMoller, "principal": GHA, "extraction": CostGradient}.get(family) or typed_rule(
-        family, CUBIC_EASI
-    )
+    return {"minor": WeightedMoller, "principal": GHA, "extraction": QuotientGradient}.get(
+        family
+    ) or typed_rule(family, CUBIC_EASI)
 
 
 def named(rules: Sequence[Any], built_in: Registry) -> dict[str, Any]:

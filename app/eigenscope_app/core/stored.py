@@ -10,11 +10,18 @@ import param
 
 from eigenscope.rules import RuleError
 from eigenscope_app.core.controls import brief, finite_number
-from eigenscope_app.core.format_1 import VALUES_THEN, read_as_then
+from eigenscope_app.core.format_1 import read_as_then
 from eigenscope_app.core.reading import NONE, OWN, RecordingSettings
 from eigenscope_app.core.settings import MAX_CHANGES, Change, Settings
 
-FORMAT = 2
+FORMAT = 3
+# What a format left unsaid because it was the only behaviour then: the last such format, the lab and the values.
+VALUES_THEN: list[tuple[int, str, dict[str, Any]]] = [
+    (1, "ecg", {"cancel_first": False, "power_forgetting": 1.0}),
+    (1, "extraction", {"power_forgetting": 1.0}),
+    (1, "minor", {"compress": False}),
+    (2, "ica", {"stop_early": False}),
+]
 RECORDING_PREFIX = "recording."
 NO_CONTROLS = ("file", "more_files", "bytes", "checksum", "used_part", "used_channels", "download")
 
@@ -107,8 +114,8 @@ class Experiment:
         """The settings, and a notice for each stored value that had to give way."""
         if missing := self.missing_rule(blank):
             raise ValueError(missing)
-        then = VALUES_THEN.get(self.lab, {}) if self.format == 1 else {}
-        implied = {name: value for name, value in then.items() if name in blank.controls}
+        then = [values for last, lab, values in VALUES_THEN if lab == self.lab and self.format <= last]
+        implied = {name: value for values in then for name, value in values.items()}
         settings, notices = restored(blank, implied | self.values)
         changes = []
         for change in self.changes[:MAX_CHANGES]:

@@ -15,7 +15,7 @@ def editor_of(view: View) -> dict[str, Any] | None:
         return None
     if TYPED not in view.methods:
         shown = view.registry[view.method]
-        start = starting_point(shown, settings.family)
+        start = starting_point(shown, settings.rule_family)
         other = f"{shown.title} is not one expression, so this begins with a simpler rule."
         return {"text": start.update_text, "note": "" if start is shown else other, "buttons": []}
     original, buttons = settings.edited, list[Any]()

@@ -83,7 +83,7 @@ class Blocks(IcaView):
 
 
 def _one_matrix(problem: Mixtures, size: int) -> Array:
-    return FastICA(n_components=size).fit_quietly(problem.samples).components_
+    return FastICA(n_components=size, stop_early=False).fit_quietly(problem.samples).components_
 
 
 def _changes(view: IcaView) -> list[Mark]:

@@ -56,7 +56,7 @@ class Contrast(IcaView):
         return super().hidden() | {"n_sources", "n_components"}
 
     def unavailable(self) -> dict[str, str]:
-        waiting = () if self.settings.climb else ("algorithm", "as_printed", "max_iter", "tol")
+        waiting = () if self.settings.climb else ("algorithm", "as_printed", "max_iter", "tol", "stop_early")
         return super().unavailable() | dict.fromkeys(waiting, "Only once FastICA climbs.")
 
     def click(self, plot: str, x: float, y: float) -> dict[str, Any]:

@@ -274,6 +274,10 @@ def measured(plan: Plan) -> Work[Outcome[Any]]:
     if not is_streaming(plan.kind):
         return of_batch((yield from learn(plan)))
     if issubclass(plan.kind, WrittenRule):
+        if np.iscomplexobj(plan.problem.samples):
+            raise ValueError(
+                f"{plan.kind.title} is for real signals, and these are complex. Use another method."
+            )
         return of_samples((yield from learn(plan)))
     left = MOST_BLOCKS
     for span, arguments in plan.legs:

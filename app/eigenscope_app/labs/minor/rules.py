@@ -57,7 +57,7 @@ class EndSettings(RuleSettings):
     structure = ("end", *RuleSettings.structure)
 
     @property
-    def family(self) -> str:
+    def rule_family(self) -> str:
         return self.end
 
     def _chose(self, chooser: str) -> None:
