@@ -115,7 +115,7 @@ class Experiment:
         if missing := self.missing_rule(blank):
             raise ValueError(missing)
         then = [values for last, lab, values in VALUES_THEN if lab == self.lab and self.format <= last]
-        implied = {name: value for values in then for name, value in values.items()}
+        implied = {name: value for values in then for name, value in values.items() if name in blank.controls}
         settings, notices = restored(blank, implied | self.values)
         changes = []
         for change in self.changes[:MAX_CHANGES]:

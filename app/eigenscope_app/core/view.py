@@ -114,7 +114,7 @@ class View(MethodView):
             for name in self.followers(method).values()
             if getattr(self.settings, name) is not None
         ]
-        share = Action("Back to the shared sliders", values=dict.fromkeys(moved))
+        share = Action("Undo their own settings", values=dict.fromkeys(moved))
         return [Action("Tune each racer", topic="racers")] * bool(self.knobs()) + [share] * bool(moved)
 
     # The run
