@@ -118,7 +118,7 @@ def test_a_rule_is_drawn_in_its_labs_with_its_sliders_up_front(mine, lab, values
     own = [
         spec for spec in sliders(session).values() if spec.get("method") == rule and not spec.get("follows")
     ]
-    assert [spec["sets"] for spec in own] == list(view.registry[rule].own_parameters)
+    assert [spec["name"].partition(".")[2] for spec in own] == list(view.registry[rule].own_parameters)
     assert not any(spec.get("rare") or spec["reason"] for spec in own)
     assert view.colours[rule].startswith("u") and any("runs as NumPy" in each for each in picture.notices)
 

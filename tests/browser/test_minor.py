@@ -28,3 +28,14 @@ def test_clicks_set_the_sliders_and_every_view_paints(visit):
     assert page.value("start_y") < 0
     for view in ("Geometry", "Fit", "Spectrum", "Curves"):
         assert all(painted > 200 for painted, _ in page.press(view).seek(0.5).paintings())
+
+
+def test_pointing_at_a_symbol_lights_its_slider(visit):
+    lab = visit("/minor").press("Mathematics")
+    lit = lab.page.locator(".control.lit")
+    lab.page.locator('.mathematics li[data-parameter="weights"]').first.hover()
+    assert lit.evaluate_all("all => all.map(each => each.dataset.name)") == ["d1", "d2", "d3"]
+    lab.page.locator('.equation [fill="#c76f00"]').first.hover(force=True)
+    assert lit.get_attribute("data-name") == "eta"
+    lab.choose("method", "Oja")
+    lab.page.locator(".mathematics h2", has_text="Oja").wait_for()

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from eigenscope_app.core.controls import VIEW, Controls, choice
-from eigenscope_app.core.outcome import Score
+from eigenscope_app.core.outcome import Definition, Score
 from eigenscope_app.core.picture import Picture
 from eigenscope_app.core.rule_settings import RuleSettings
 from eigenscope_app.core.rulebook import TYPING, Menu, Rulebook
@@ -27,6 +27,7 @@ class Lab:
     views: Sequence[type[View]]
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     scores: Mapping[str, Score] = field(default_factory=dict)  # all that its outcomes may hold
+    definitions: Sequence[Definition] = ()
     tune_axes: tuple[str, str] = ("", "")  # the sliders that Tune starts with
     plots: int = 4  # the most that any of its pictures has
     poster: int = 0  # which plot of the default picture stands for it on the home page

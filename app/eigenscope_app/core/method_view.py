@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from eigenscope.mathematics import Mathematics
 from eigenscope.rules import WrittenRule
 from eigenscope_app.core.controls import ALGORITHM, Controls, Registry, own_control
 from eigenscope_app.core.drawing import listed
@@ -19,6 +20,7 @@ class MethodView:
     registry: Registry = {}
     colours: Mapping[str, str] = {}
     raced_score: ClassVar[str] = ""  # in a race whose racers can be tuned, what they are tuned for
+    stands_for: ClassVar[Mapping[str, str]] = {}  # controls that set a parameter of another name
     settings: Settings
     fixed: dict[str, Any]
 
@@ -90,6 +92,18 @@ class MethodView:
 
     def slider_of(self, method: str, parameter: str) -> str:
         return self.followers(method).get(parameter) or self.controls_of(method)[parameter]
+
+    def parameters_set(self) -> dict[str, str]:
+        """For each control, the parameter of the shown method that it sets."""
+        if not self.methods:
+            return {}
+        sliders = {self.slider_of(self.method, name): name for name in self.registry[self.method].param}
+        return {**sliders, **self.stands_for}
+
+    def mathematics(self) -> tuple[str, Mathematics, str]:
+        """The shown method's title, its declaration, and its update."""
+        model = self.unfitted(self.method)
+        return model.title, model.mathematics().beside(model.equation_in_use), model.equation_in_use
 
     def of_other_methods(self, kinds: Sequence[Any] | None = None) -> dict[str, str]:
         """Reasons for the controls that no running method takes."""

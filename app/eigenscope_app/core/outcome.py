@@ -87,6 +87,15 @@ def ending_of(status: Status, otherwise: str) -> str:
     return {State.DIVERGED: "it diverges", State.OSCILLATING: "it oscillates"}.get(status.state, otherwise)
 
 
+class Definition(NamedTuple):
+    """Of something that is plotted or put in a table, in the views that are named."""
+
+    name: str
+    latex: str
+    words: str
+    views: str  # with spaces between
+
+
 @dataclass(frozen=True)
 class Score:
     label: str

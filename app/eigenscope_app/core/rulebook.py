@@ -129,14 +129,14 @@ def _sliders(method: str, kind: Any, shared: Controls) -> Iterator[tuple[str, An
         own = [*kind.own_parameters, *["beta"] * has_beta]
     for name in own:
         declared = kind.param[name]
-        yield name, control(declared, ALGORITHM, bounds=_bounds(declared), method=method, sets=name)
+        yield name, control(declared, ALGORITHM, bounds=_bounds(declared), method=method)
     for name in PER_RACER:
         is_shared = name in shared and name not in own and own_control(method, name) not in shared
         if is_shared and name in kind.param and (kind.param[name].precedence or 0) >= 0:
             follower = control(
                 shared[name], ALGORITHM, bounds=shared[name].bounds, default=None, allow_None=True,
                 label=kind.param[name].label, doc=f"For {kind.title} alone. Until it is moved, it follows the shared one.",
-                method=method, sets=name, follows=True, rare=name == "beta",
+                method=method, follows=True, rare=name == "beta",
             )  # fmt: skip
             yield name, follower
 

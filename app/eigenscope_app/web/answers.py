@@ -15,6 +15,7 @@ from eigenscope_app.web import opening
 from eigenscope_app.web.controls import describe
 from eigenscope_app.web.editor import editor_of
 from eigenscope_app.web.exports import export, offer
+from eigenscope_app.web.mathematics import mathematics_of
 from eigenscope_app.web.packet import pack
 from eigenscope_app.web.session import Session
 from eigenscope_app.web.terms import cells
@@ -111,6 +112,11 @@ def _racers(session: Session, request: Request) -> Contents:
     yield from tuned_racers(view, session.lab.scores[view.raced_score])
 
 
+def _mathematics(session: Session, request: Request) -> Contents:
+    _require_run(session)
+    yield mathematics_of(session.lab, session.view)
+
+
 def _terms(session: Session, request: Request) -> Contents:
     _require_run(session)
     terms = session.view.terms(max(0.0, float(request["playhead"])) * (1 + ROUNDING))
@@ -127,6 +133,7 @@ TOPICS: dict[str, Callable[[Session, Request], Contents]] = {
     "picture": _pictures,
     "tune": _tuning,
     "racers": _racers,
+    "mathematics": _mathematics,
     "terms": _terms,
     "file": _files,
     **opening.TOPICS,

@@ -9,6 +9,7 @@ from eigenscope_app.core.view import View
 
 def describe(view: View) -> list[dict[str, Any]]:
     settings, unavailable, adjustments = view.settings, view.unavailable(), view.adjustments()
+    sets = view.parameters_set()
     names = ["view"] * ("view" in settings.controls) + view.shown()
     return [
         {
@@ -18,6 +19,7 @@ def describe(view: View) -> list[dict[str, Any]]:
             "value": view.value_of(name),
             "reason": unavailable.get(name, ""),
             **{trait: value for trait, value in parameter.metadata.items() if trait != "check"},
+            "sets": sets.get(name),
             **_widget(parameter),
             **adjustments.get(name, {}),
         }

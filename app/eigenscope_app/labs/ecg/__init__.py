@@ -5,6 +5,7 @@ from typing import Any
 from eigenscope_app.core.lab import Lab
 from eigenscope_app.labs.ecg.automatic import Automatic
 from eigenscope_app.labs.ecg.by_hand import ByHand
+from eigenscope_app.labs.ecg.definitions import DEFINITIONS
 from eigenscope_app.labs.ecg.problem import is_for_raw_leads
 from eigenscope_app.labs.ecg.rivals import Rivals
 from eigenscope_app.labs.ecg.settings import SCORES
@@ -61,6 +62,7 @@ LAB = Lab(
     (ByHand, Rivals, Automatic, Stages),
     PRESETS,
     SCORES,
+    DEFINITIONS,
     tune_axes=("beta", "lag"),
     plots=3,
     poster=1,

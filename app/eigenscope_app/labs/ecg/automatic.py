@@ -7,7 +7,9 @@ import numpy as np
 
 from eigenscope import State, Status
 from eigenscope.ecg import MATERNAL_HEART, STAGES, FetalECG, summarise
+from eigenscope.ecg.mathematics import FETAL_ECG
 from eigenscope.ecg.summary import SURE
+from eigenscope.mathematics import Mathematics
 from eigenscope_app.core.job import Work, finish
 from eigenscope_app.core.outcome import Found, Outcome
 from eigenscope_app.core.picture import Hint, Picture, Plot
@@ -64,6 +66,9 @@ class Automatic(EcgView):
 
     def measure(self, method: str, trial: int) -> Work[Outcome[Findings]]:
         return self.analysed(self.switched_off, trial)
+
+    def mathematics(self) -> tuple[str, Mathematics, str]:
+        return "Automatic fetal ECG", FETAL_ECG, chain()
 
     def equation(self, outcome: Outcome[Any]) -> str:
         return chain()

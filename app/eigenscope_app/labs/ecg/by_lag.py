@@ -62,6 +62,7 @@ BY_LAG = {
 
 class LagView(EcgView):
     registry = RIVALS
+    stands_for = {"lag": "tau"}
     is_live = True
 
     @property

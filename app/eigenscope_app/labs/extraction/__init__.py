@@ -1,6 +1,7 @@
 """The extraction lab: sources come out of a noisy mixture, one at a time."""
 
 from eigenscope_app.core.lab import Lab
+from eigenscope_app.labs.extraction.definitions import DEFINITIONS
 from eigenscope_app.labs.extraction.in_turn import InTurn
 from eigenscope_app.labs.extraction.lags import Lags
 from eigenscope_app.labs.extraction.landscapes import Landscapes
@@ -17,6 +18,7 @@ LAB = Lab(
     (Watch, RuleRace, Noise, Landscapes, Lags, InTurn),
     PRESETS,
     SCORES,
+    DEFINITIONS,
     tune_axes=("beta", "snr"),
     plots=6,
     poster=3,

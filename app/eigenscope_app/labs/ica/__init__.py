@@ -5,6 +5,7 @@ from typing import Any
 from eigenscope_app.core.lab import Lab
 from eigenscope_app.labs.ica.blocks import Blocks
 from eigenscope_app.labs.ica.contrast import Contrast
+from eigenscope_app.labs.ica.definitions import DEFINITIONS
 from eigenscope_app.labs.ica.matrices import Matrices
 from eigenscope_app.labs.ica.online import Online
 from eigenscope_app.labs.ica.outcome import SCORES
@@ -43,6 +44,7 @@ LAB = Lab(
     (Stages, Waves, Contrast, Matrices, Blocks, Online, MethodRace, Rebuild),
     PRESETS,
     SCORES,
+    DEFINITIONS,
     tune_axes=("samples", "snr"),
     plots=6,
     poster=4,

@@ -14,7 +14,7 @@ from eigenscope_app.core.runner import is_streaming
 from eigenscope_app.core.settings import Settings
 from eigenscope_app.labs.ica.blocks import Blocks
 from eigenscope_app.labs.ica.plots import FLOOR
-from eigenscope_app.labs.ica.settings import RACERS, RULE, SCENE, IcaView
+from eigenscope_app.labs.ica.settings import COLOURS, RACERS, RULE, SCENE, IcaView
 from eigenscope_app.labs.ica.tracking import TRACKING
 
 STREAMING = {name: kind for name, kind in RACERS.items() if is_streaming(kind)}
@@ -28,7 +28,12 @@ TIME = median_of("time", lambda outcome: 1000 * outcome.seconds, 1, " ms")
 
 class Online(Blocks):
     name, title = "online", "Online"
-    controls = {**SCENE, "trials": TRIALS, "trackers": method_race(STREAMING, list(STREAMING)), **RULE}
+    controls = {
+        **SCENE,
+        "trials": TRIALS,
+        "trackers": method_race(STREAMING, list(STREAMING), colours=COLOURS),
+        **RULE,
+    }
     methods = IcaView.methods  # type: ignore[assignment]
     raced_score, leading = "tracking", -1
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from eigenscope_app.core.lab import Lab
 from eigenscope_app.labs.minor.curves import Curves
+from eigenscope_app.labs.minor.definitions import DEFINITIONS
 from eigenscope_app.labs.minor.fit import Fit
 from eigenscope_app.labs.minor.geometry import Geometry
 from eigenscope_app.labs.minor.modes import Modes
@@ -60,6 +61,7 @@ LAB = Lab(
     (Curves, RuleRace, Modes, StepLimits, Geometry, Fit, Spectrum),
     PRESETS,
     SCORES,
+    DEFINITIONS,
     tune_axes=("eta", "ar"),
     opening=_opening,
     families=(MINOR, PRINCIPAL),

@@ -7,6 +7,7 @@ import numpy as np
 from eigenscope.minor import BatchEigh
 from eigenscope.rules import Linearisation, Mode
 from eigenscope_app.core.drawing import signed
+from eigenscope_app.core.job import Work
 from eigenscope_app.core.outcome import Outcome
 from eigenscope_app.core.picture import Axis, Dots, Line, Mark, Measured, Picture, Plot, Rule, Table, Timeline
 from eigenscope_app.labs.minor.curves import measures
@@ -38,6 +39,10 @@ class Modes(SceneView):
     def offers(self, kind: Any) -> bool:
         return super().offers(kind) and kind not in (GuardedMoller, BatchEigh)
 
+    def run(self) -> Work[Outcome[Columns]]:
+        """The modes are the explanation here."""
+        return self.measure(self.method, 0)
+
     def draw(self, outcome: Outcome[Columns], playhead: float) -> Picture:
         near = self.near(self.method, at_this_step=True)
         if isinstance(near, str):
@@ -47,7 +52,7 @@ class Modes(SceneView):
             notices.append("The rule's own state is held still, so its dynamics are left out.")
         return self.framed(
             outcome, [_circle(near), *measures([outcome], self)[:2]], Timeline(outcome.steps[-1]), columns=(1, 1),
-            sentence=f"{_verdict(near)} {outcome.sentence}", hints=self.hints(), notices=notices, table=_table(near),
+            sentence=f"{_verdict(near)} {outcome.summary}", hints=self.hints(), notices=notices, table=_table(near),
             tone="neutral" if outcome.tone == "good" and near.unstable else outcome.tone,
         )  # fmt: skip
 

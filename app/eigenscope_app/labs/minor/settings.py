@@ -84,6 +84,7 @@ OF_METHODS = with_method_controls(
 
 class RuleView(StabilityView):
     registry, colours = RACERS, COLOURS
+    stands_for = {**dict.fromkeys(WEIGHTS, "weights"), "r": "n_components", "tracking_beta": "beta"}
     is_live = True
     step_word = "step"
 

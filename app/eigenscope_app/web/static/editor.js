@@ -17,12 +17,7 @@ export class Editor {
     this.backdrop = h("div", { ariaHidden: "true" })
     this.note = h("p", { role: "status" })
     this.buttons = h("span")
-    this.element = h(
-      "div.editor",
-      { hidden: true },
-      h("div.field", {}, this.backdrop, this.field),
-      h("div.remarks", {}, this.note, this.buttons),
-    )
+    this.element = h("div.editor", { hidden: true }, h("div.field", {}, this.backdrop, this.field), h("div.remarks", {}, this.note, this.buttons))
     frame.viewer.formula.append(this.toggle)
     frame.viewer.formula.after(this.element)
   }

@@ -3,6 +3,7 @@ import { Controls } from "./controls.js"
 import { fillSegments, h, refill, setText } from "./dom.js"
 import { Editor } from "./editor.js"
 import { Uploader } from "./files.js"
+import { MathematicsPanel } from "./mathematics.js"
 import { RacerTuning } from "./racers.js"
 import { Address, Requests } from "./requests.js"
 import { SourcePanel } from "./source.js"
@@ -53,6 +54,8 @@ export class Frame extends EventTarget {
     this.viewer.plots.before(this.uploader.invitation, this.uploader.input)
     this.viewer.bar.before(this.actions)
     this.editor = new Editor(this)
+    const explaining = this.openRequests("mathematics", (packet) => this.mathematics.show(packet))
+    this.mathematics = new MathematicsPanel(this.element, this.viewer, this.controls, () => explaining.ask({}))
     this.racers = new RacerTuning(this)
     this.setMode("rerun")
   }
@@ -112,6 +115,7 @@ export class Frame extends EventTarget {
     )
     this.showValues()
     this.editor.receive(packet, request)
+    if (picture) this.mathematics.follow(JSON.stringify([view?.value, picture.equation]), Boolean(picture.equation))
     showTable(this.pinned, packet.pinned)
     viewer.plots.classList.toggle("stale", !picture)
     setText(viewer.notices, [refusal && (picture?.sentence ?? packet.error), ...packet.notices, ...(picture?.notices ?? [])].join(" ").trim())
