@@ -18,6 +18,7 @@ COMMANDS = {
     "extract": "write the extracted signals of a recording",
     "clean": "write a recording without some of its components",
     "apply": "run a saved experiment on many recordings",
+    "handout": "write a lesson or an experiment as a page that needs no server",
 }
 WITH_RULES = ("dashboard", "sweep", "extract", "apply", "handout")
 
@@ -26,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     print_in_any_encoding()
     words = list(sys.argv[1:] if argv is None else argv)
     name = words.pop(0) if words and words[0] in COMMANDS else "dashboard"
-    if name in ("dashboard", "sweep", "apply"):
+    if name in ("dashboard", "sweep", "apply", "handout"):
         # Their own threads and processes fill the cores. NumPy reads this when it is first imported.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     command = load(f"eigenscope_app.commands.{name}")

@@ -1,10 +1,17 @@
+import re
 import shutil
+import time
+from pathlib import Path
+from urllib.request import urlopen
+from xml.etree import ElementTree
 
 import pytest
 
+from driving import running_server
 from eigenscope_app import lessons
 from eigenscope_app.labs import LABS
 from eigenscope_app.lessons import built_in, parse
+from eigenscope_app.web.lesson_text import Typesetter
 from stirring import check
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigenscope.EigenscopeWarning")
@@ -38,6 +45,12 @@ def test_what_a_step_claims_happens(name, index):
         ("answer", "anwser", "'anwser' is not one of"),
         ('question = "b"', "", "'question' is missing"),
         ("eta =", "speed =", "'speed'"),
+        ("answer = 2", "", "'answer' is missing"),
+        ('options = ["x", "y"]', "", "'tolerance'"),
+        ("answer = 2", "goal = { steps = [1, 9] }", "a task has .* no options"),
+        ("answer = 2", "answer = 2\nshow = [[]]", "no control"),
+        pytest.param("answer = 2", "answer = " + "[" * 5000, "nested", id="deep"),
+        pytest.param('"a"', '"' + "a" * 10**6 + '"', "longer than", id="long"),
     ],
 )
 def test_a_faulty_lesson_names_its_fault(old, new, cause):
@@ -53,3 +66,95 @@ def test_a_broken_file_is_named_and_the_others_carry_on(monkeypatch, tmp_path):
     monkeypatch.setattr(lessons, "FOLDER", tmp_path)
     assert list(built_in()) == ["lag"]
     assert [fault.split()[0] for fault in lessons.faults().values()] == ["11-typo.toml", "mine.toml"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "words"),
+    [
+        ("before = { state = 'diverged' }", "Step 1, before the change: state is .*, not diverged"),
+        ("after = { cosine = [2, 3] }", "Step 1, after the change: cosine is .*, not from 2 to 3"),
+        ("before = { isr = [0, 1] }", "measures no 'isr'"),
+        ("before = { median = { isr = [0, 1] } }", "measures no 'median isr'"),
+        ("before = { cosine = ['a'], median = 3, sentence = 4 }", "cosine is .* no 'median'; sentence is"),
+    ],
+)
+def test_a_wrong_claim_is_named_and_the_lesson_still_loads(claim, words):
+    (wrong,) = parse(SMALLEST + claim).wrong_claims()
+    assert re.search(words, wrong)
+
+
+def test_a_task_must_be_open_at_first_and_solved_by_its_change():
+    task = SMALLEST.replace(
+        'options = ["x", "y"]\nanswer = 2', "set = { scene = 'example-2', covariance = 'exact' }"
+    )
+    assert "already met" in parse(task + "goal = { cosine = [0, 1] }").wrong_claims()[0]
+    assert "after the change: steps is" in parse(task + "goal = { steps = [0, 2] }").wrong_claims()[0]
+    assert "took too long" in parse(task + "goal = { steps = [0, 2] }").wrong_claims(seconds=-1)[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "number", "moves", "holds"),
+    [
+        ("lag", 1, {}, False),
+        ("lag", 1, {"ar1": 0.72}, False),  # source 1 still comes out
+        ("lag", 1, {"ar1": 0.2}, True),
+        ("lag", 1, {"ar1": 0.5, "ar2": 0.95}, False),  # source 2 does, but not for the reason asked about
+        (
+            "minor-component",
+            1,
+            {"start_x": 0.1, "start_y": 0.7},
+            False,
+        ),  # the outcome is the same before and after
+        ("minor-component", 1, {"start_x": 0.05, "start_y": 0.8}, True),
+        ("lag", 4, {"ar1": 0.6}, False),
+        ("lag", 4, {"ar1": 0.95}, True),
+        ("lag", 4, {"ar1": 0.95, "sensors": 8}, False),  # not among the task's controls
+    ],
+)
+def test_the_answer_waits_for_the_outcome(name, number, moves, holds):
+    lesson = built_in()[name]
+    step = lesson.steps[number - 1]
+    assert lesson.standing(step, lesson.settings(step, False).replace(**moves)).holds == holds
+
+
+def test_mathematics_is_typeset_and_money_is_not():
+    typeset = Typesetter()
+    before, formula, after = typeset(r"So $\frac{1}{1-\beta}$ costs $5 or $10")
+    assert (before, formula["latex"], after) == ("So ", r"\frac{1}{1-\beta}", " costs $5 or $10")
+    assert ElementTree.fromstring(formula["svg"]).findall(".//{*}path")
+    assert "".join(typeset(r"\$x\$")) == "$x$"
+    assert typeset.faults == []
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [r"\color{red}{a}", r"\def\a{\a}\a", r"\hspace{9999em}", r"a\\[99em]b", r"\frac{", "x" * 400, "{" * 9 + "x" + "}" * 9],
+    ids=range(7),
+)  # fmt: skip
+def test_a_formula_that_could_do_more_than_set_symbols_stays_text(latex):
+    typeset = Typesetter()
+    assert typeset(f"${latex}$") == [f"${latex}$"]
+    assert "is shown as text" in typeset.faults[0]
+
+
+def test_a_lesson_has_only_so_many_formulas():
+    assert sum(isinstance(piece, dict) for piece in Typesetter()("$x$ " * 1000)) == 400
+
+
+def test_a_folder_of_lessons_is_served_and_its_author_hears_of_wrong_claims(tmp_path):
+    (tmp_path / "01-my own.toml").write_text(SMALLEST + "after = { cosine = [2, 3] }")
+    (tmp_path / "typo.toml").write_text("title =")
+    with running_server("--lessons", tmp_path) as server:
+        deadline = time.monotonic() + 300
+        while "Lesson my own: Step 1, after the change: cosine is" not in server.log():
+            assert time.monotonic() < deadline, server.log()
+            time.sleep(0.1)
+        home = urlopen(server.address).read().decode()
+    assert 'href="minor?lesson=my%20own"' in home
+    assert "typo.toml is left out." in home and "Lesson my own: Step 1" in home
+
+
+def test_the_claims_of_the_manuals_example_hold():
+    manual = (Path(__file__).parents[2] / "docs/teaching.md").read_text(encoding="utf-8")
+    lesson = parse(re.search("```toml(.*?)```", manual, re.DOTALL)[1])
+    assert ([step.kind for step in lesson.steps], lesson.wrong_claims()) == (["choice", "number", "task"], [])

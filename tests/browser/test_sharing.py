@@ -6,7 +6,6 @@ import zipfile
 from xml.etree import ElementTree
 
 import numpy as np
-import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -58,19 +57,6 @@ def test_an_experiment_on_an_upload_asks_for_that_file(visit, tmp_path):
     assert other.give(tmp_path / "mine.npz", saying=sentence).clock.endswith("of 10.0 s")
 
 
-@pytest.mark.parametrize("lab", ["minor", "ecg"])
-def test_the_exported_page_plays_with_no_network(visit, lab, tmp_path):
-    source = visit(f"/{lab}")
-    page = visit(source.export("Animation, as one HTML file", tmp_path).as_uri(), offline=True)
-    expect(page.page.locator(".equation svg").first).to_be_visible()
-    assert page.sentence == source.sentence
-    clock = page.clock
-    expect(page.page.locator(".transport output")).not_to_have_text(clock)
-    early, late = page.seek(0.3).paintings(), page.seek(0.95).paintings()
-    assert early != late
-    assert all(painted > 500 for painted, _ in late)
-
-
 def test_figures_for_print_of_one_plot_or_all_and_of_the_map(visit, tmp_path):
     def words_in(path):
         return {element.text for element in ElementTree.parse(path).findall(".//{*}text")}
@@ -113,11 +99,19 @@ def test_a_dropped_connection_is_noticed_and_recovered_from(visit):
     with running_server() as first:
         page = visit(f"{first.address}/minor").type("ar", 0.6)
         sentence = page.sentence
+        learner = (
+            visit(f"{first.address}/minor?lesson=step-limit")
+            .press("Next")
+            .press("Nothing: the limit is cautious")
+        )
     expect(page.page.locator(".sentence")).to_contain_text("connection to Eigenscope is lost")
     with running_server(port=first.address.rsplit(":", 1)[1]):
         expect(page.page.locator(".sentence")).to_have_text(sentence, timeout=60_000)
         assert page.value("ar") == 0.6
-        page.context.close()
-    page.complaints[:] = [
-        text for text in page.complaints if "onnection" not in text and "ERR_CONNECTION" not in text
-    ]
+        expect(learner.page.locator(".sentence")).to_contain_text("Make your prediction", timeout=60_000)
+        expect(learner.press("Try it").page.locator(".explanation")).to_contain_text(
+            "Not quite. The first error"
+        )
+        for each in (page, learner):
+            each.context.close()
+            each.complaints[:] = [text for text in each.complaints if "connection" not in text.lower()]

@@ -1,39 +1,20 @@
-"""Lessons, slow motion, pinning, the map and presenting."""
+"""The menus, slow motion, pinning, the map and presenting."""
 
 from playwright.sync_api import expect
 
-OWN_LESSON = """title = "<i>Mine</i>"
-lab = "extraction"
-[[steps]]
-text = "Look."
-question = "And with more noise?"
-options = ["Worse", "Better"]
-answer = 1
-change = { snr = 0 }
-explanation = "So it is."
-"""
 
-
-def test_a_lesson_shows_only_its_controls_asks_and_lets_one_try(visit):
-    page = visit("/minor")
-    page.page.get_by_text("Lessons").click()
-    page.page.get_by_role("button", name="How long a step can be").click()
-    expect(page.page.locator(".control:visible")).to_have_count(1)
-    expect(page.page.get_by_role("button", name="Try it")).to_be_disabled()
-    page.press("It ends on other vectors").press("Try it")
-    assert page.value("eta") == 0.1
-    expect(page.page.locator(".explanation")).to_contain_text("Not quite.")
-    assert page.press("Next").value("eta") == 0.19
-    assert page.press("Leave the lesson").page.locator(".control:visible").count() > 5
-
-
-def test_a_lecturers_own_lesson_opens_in_its_lab(visit, tmp_path):
-    (tmp_path / "mine.toml").write_text(OWN_LESSON)
-    page = visit("/minor")
-    page.page.locator("input[type=file]").set_input_files(tmp_path / "mine.toml")
-    expect(page.page.locator(".lesson h2")).to_have_text("<i>Mine</i>", timeout=60_000)
-    page.settle().press("Worse").drag("snr", -0.2)
-    expect(page.page.locator(".explanation")).to_have_text("Right. So it is.")
+def test_the_keyboard_passes_through_the_menus(visit):
+    page = visit("/minor").page
+    for menu, first in (("Lessons", "1. What is a minor component?"), ("Share", "Copy the link")):
+        summary = page.get_by_text(menu, exact=True)
+        summary.press("Tab")
+        expect(page.locator(".tools > button:focus")).to_have_count(1)
+        summary.press("Enter")
+        expect(page.get_by_role("button", name=first)).to_be_visible()
+        page.keyboard.press("Tab")
+        expect(page.get_by_role("button", name=first)).to_be_focused()
+        page.keyboard.press("Escape")
+        expect(summary).to_be_focused()
 
 
 def test_slow_motion_follows_the_playhead(visit):

@@ -8,7 +8,7 @@ from typing import Any
 from eigenscope_app.papers import SOURCES
 from eigenscope_app.papers.claims import Source, Verdict
 from eigenscope_app.papers.running import Exhibited
-from eigenscope_app.web.standalone import Section, standalone_html
+from eigenscope_app.web.standalone import Section, sections_html
 from eigenscope_app.web.templates import TEMPLATES
 from eigenscope_data import public
 
@@ -16,7 +16,8 @@ TITLE = "Eigenscope: the papers, reproduced"
 PIECES: Any = TEMPLATES.from_string(Path(__file__).with_suffix(".html").read_text(encoding="utf-8")).module
 
 
-def report_html(outcomes: Sequence[Exhibited], address: str) -> str:
+def report_html(outcomes: Sequence[Exhibited], address: str | None) -> str:
+    """With no `address` of a server, it is a page of the static site."""
     sections: list[Section] = []
     summaries = []
     for source in SOURCES:
@@ -30,10 +31,10 @@ def report_html(outcomes: Sequence[Exhibited], address: str) -> str:
         summaries.append(PIECES.summary(source, rows))
     opening = (
         "Each claim is split into checks, which are measured on the run drawn below them. It holds if all pass, "
-        f"in part if some do, and not if none does. The links need the command “eigenscope” running at {address}."
-    )
+        "in part if some do, and not if none does."
+    ) + f" The links need the command “eigenscope” running at {address}." * bool(address)
     introduction = [PIECES.tally(tally(outcomes)), opening, *_remarks(outcomes), *summaries]
-    return standalone_html(TITLE, sections, introduction)
+    return sections_html(TITLE, sections, introduction, in_site=not address)
 
 
 def tally(outcomes: Sequence[Exhibited]) -> dict[Verdict, int]:
@@ -61,7 +62,7 @@ def _remarks(outcomes: Sequence[Exhibited]) -> list[str]:
     return remarks
 
 
-def _section(source: Source, outcome: Exhibited, anchor: str, address: str) -> Section:
+def _section(source: Source, outcome: Exhibited, anchor: str, address: str | None) -> Section:
     exhibit, experiment = outcome.exhibit, outcome.experiment
     paragraphs = [(finding.claim.item, PIECES.judged(finding)) for finding in outcome.findings]
     if exhibit.note:
@@ -72,5 +73,7 @@ def _section(source: Source, outcome: Exhibited, anchor: str, address: str) -> S
         outcome.section,
         heading=PIECES.heading(anchor, source, exhibit),
         paragraphs=paragraphs,
-        link=("Open this run in the lab", f"{address}/{experiment.lab}?{experiment.query()}"),
+        link=("Open this run in the lab", f"{address}/{experiment.lab}?{experiment.query()}")
+        if address
+        else None,
     )

@@ -19,7 +19,6 @@ from eigenscope_app.core.tables import TABLE_ENDINGS, write_table
 from eigenscope_app.core.tuning import CELLS, TuneRequest, map_plot
 from eigenscope_app.web.script import script_of
 from eigenscope_app.web.session import Session
-from eigenscope_app.web.standalone import Section, standalone_html
 from eigenscope_data.writers.text import text_file
 from eigenscope_data.writers.wfdb_record import record_name
 
@@ -50,7 +49,7 @@ def export(session: Session, request: Request) -> dict[str, Any]:
     elif kind in (results := _of_any_run(session, request)):
         result, name = (
             results[kind],
-            name if kind in ("experiment", "script", "html", "plots") else f"{name}-{kind}",
+            name if kind in ("experiment", "script", "plots") else f"{name}-{kind}",
         )
     else:
         raise ValueError("There is no such export here.")
@@ -90,9 +89,6 @@ def _of_any_run(session: Session, request: Request) -> dict[str, Result]:
     def script(path: Path) -> None:
         save(path, script_of(session, _name(session)))
 
-    def html(path: Path) -> None:
-        save(path, standalone_html(f"{lab.title} · Eigenscope", [Section.of(lab, settings)]))
-
     def plots(path: Path) -> None:
         lab.picture(settings, playhead).save(path, request.get("plot"), columns, playhead)
 
@@ -116,7 +112,6 @@ def _of_any_run(session: Session, request: Request) -> dict[str, Result]:
     return {
         "experiment": Result("", (".json",), experiment),
         "script": Result("", (".py",), script),
-        "html": Result("", (".html",), html),
         "plots": Result("", FIGURE_ENDINGS, plots),
         "curves": Result("", (".csv",), curves),
         "table": Result("", TABLE_ENDINGS, table),

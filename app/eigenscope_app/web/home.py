@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+from urllib.parse import quote
 
 import numpy as np
 from tornado.web import RequestHandler
@@ -20,8 +21,14 @@ class HomeHandler(RequestHandler):
     def get(self) -> None:
         if not self.request.path.endswith("/"):  # links are relative, so that any prefix works
             return self.redirect(f"{self.request.path}/")
+        listed = [(f"{each.lab}?lesson={quote(name)}", each) for name, each in lessons.offered().items()]
+        wrong = [
+            f"Lesson {name}: {claim}"
+            for name, claims in list(lessons.WRONG_CLAIMS.items())
+            for claim in claims
+        ]
         page = TEMPLATES.get_template("home.html")
-        return self.write(page.render(lessons=lessons.built_in(), faults=lessons.faults().values()))
+        return self.write(page.render(lessons=listed, faults=[*lessons.faults().values(), *wrong]))
 
 
 class TabHandler(RequestHandler):

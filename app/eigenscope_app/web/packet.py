@@ -17,6 +17,11 @@ FOR_FILES = {"legend", "measured", "is_decoration", "worded", "numbers"}
 
 
 def pack(content: Any) -> bytes:
+    return b"".join(packet_parts(content))
+
+
+def packet_parts(content: Any) -> list[bytes]:
+    """The header, and each array. All are whole words of four bytes."""
     arrays: list[bytes] = []
     placed: dict[int, tuple[Any, dict[str, Any]]] = {}  # holds each array, so that its id is not reused
     size = 0
@@ -51,7 +56,7 @@ def pack(content: Any) -> bytes:
 
     header = json.dumps(plain(content), separators=(",", ":")).encode()
     header += b" " * (-len(header) % 4)
-    return b"".join([struct.pack("<I", len(header)), header, *arrays])
+    return [struct.pack("<I", len(header)) + header, *arrays]
 
 
 def _fields(item: Any) -> dict[str, Any]:

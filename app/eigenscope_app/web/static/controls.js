@@ -5,7 +5,7 @@ const POSITIONS = 1000
 const SMALLEST_FORGETTING = 1e-5
 
 // Maps between a slider's value and its share of the track.
-function trackScale({ low, high, scale, step }) {
+function trackScale({ low, high, scale, step, held }) {
   const [warp, unwarp] = {
     log: [Math.log, Math.exp],
     memory: [(value) => Math.log(Math.max(1 - value, SMALLEST_FORGETTING)), (warped) => 1 - Math.exp(warped)],
@@ -15,10 +15,11 @@ function trackScale({ low, high, scale, step }) {
     const grain = step ?? 10 ** Math.floor(Math.log10(scale === "log" ? value / 100 : (high - low) / 100))
     return Math.round(value / grain) * grain
   }
-  return {
-    share: (value) => clamp((warp(value) - warp(low)) / (warp(high) - warp(low)), 0, 1),
-    value: (share) => (share >= 1 ? high : clamp(tidy(rounded(unwarp(warp(low) + share * (warp(high) - warp(low))))), low, high)),
-  }
+  const share = (value) => clamp((warp(value) - warp(low)) / (warp(high) - warp(low)), 0, 1)
+  const free = (at) => (at >= 1 ? high : clamp(tidy(rounded(unwarp(warp(low) + at * (warp(high) - warp(low))))), low, high))
+  // A handout has only the values that it holds.
+  const snapped = (at) => held.reduce((best, each) => (Math.abs(share(each) - at) < Math.abs(share(best) - at) ? each : best))
+  return { share, value: held ? snapped : free }
 }
 
 const tidy = (value) => Number(value.toPrecision(10))
@@ -34,12 +35,15 @@ const WIDGETS = {
     range.oninput = () => {
       const value = trackScale(spec).value(range.value / POSITIONS)
       if (value !== range.held) choose(value)
+      else if (spec.held) show(value)
     }
     // An arrow key moves to the next distinct value, however few positions that is.
     range.onkeydown = (event) => {
       const direction = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1 }[event.key]
       if (!direction) return
       event.preventDefault()
+      const next = spec.held?.filter((value) => direction * (value - range.held) > 0).at(direction > 0 ? 0 : -1)
+      if (next !== undefined) return choose(next)
       const scale = trackScale(spec)
       for (let share = scale.share(range.held); share >= 0 && share <= 1; ) {
         share += direction / (spec.step ? 4 * POSITIONS : 200)
@@ -65,9 +69,9 @@ const WIDGETS = {
       range.style.setProperty("--filled", `${100 * share}%`)
       if (!typed.editing) typed.value = value === null ? "" : String(Number.isInteger(value) ? value : Number(value.toPrecision(6)))
     }
-    const [aside, unit, marks, curve] = [h("span"), h("span"), h("div.ticks"), h("div")]
+    const [aside, unit, marks, stops, curve] = [h("span"), h("span"), h("div.ticks"), h("div.ticks.stops"), h("div")]
     return {
-      parts: [h("span.amount", {}, aside, typed, unit), h("div.track", {}, curve, range, marks)],
+      parts: [h("span.amount", {}, aside, typed, unit), h("div.track", {}, curve, stops, range, marks)],
       show,
       describe(described, hint) {
         spec = described
@@ -76,7 +80,10 @@ const WIDGETS = {
         typed.ariaLabel = `${spec.label}, typed`
         setText(unit, spec.unit ?? "")
         setText(aside, hint.aside ?? "")
-        refill(marks, hint.mark ?? null, () => ticks(hint.mark == null ? [] : [share(hint.mark)]))
+        const isMarked = hint.mark != null && (!spec.held || (hint.mark >= spec.low && hint.mark <= spec.high))
+        const marked = isMarked ? [share(hint.mark)] : []
+        refill(marks, marked, () => ticks(marked))
+        refill(stops, spec.held ?? null, () => ticks((spec.held ?? []).map(share)))
         const [x, y] = hint.curve ?? [[], []]
         const points = Array.from(x, (at, i) => `${share(at).toFixed(4)} ${(1 - y[i]).toFixed(3)}`).join("L")
         refill(curve, points, () => (points ? [svg("0 0 1 1", `M0 1L${points}V1`, { preserveAspectRatio: "none" })] : []))

@@ -54,6 +54,7 @@ export class Requests {
 export class Address {
   constructor(ownsPage) {
     this.ownsPage = ownsPage
+    this.place = "" // in a lesson; it comes before the experiment
     // Back, Forward and Reload keep the state of an address. A link from elsewhere has none.
     this.isRevisited = ownsPage && Boolean(history.state?.isTabsOwn && eigenscopeTab.claim())
     // A page that was kept for the back button has lost its server.
@@ -73,7 +74,8 @@ export class Address {
   }
 
   write() {
-    const { ownsPage, isLeaving, query, isTabsOwn } = this
+    const { ownsPage, isLeaving, isTabsOwn } = this
+    const query = [this.place, this.query].filter(Boolean).join("&")
     const isWritten = location.search === `?${query}` && history.state?.isTabsOwn === isTabsOwn
     if (ownsPage && !isLeaving && query && !isWritten) history.replaceState({ isTabsOwn }, "", `?${query}`)
   }

@@ -1,6 +1,7 @@
 // The list under Share, and the files that it asks the server for.
 import { h } from "./dom.js"
 import { save } from "./files.js"
+import { HandoutDialog } from "./handout_dialog.js"
 
 const FORMATS = { ".hea": "WFDB", ".fqrs": "WFDB", ".mqrs": "WFDB", ".tex": "LaTeX" }
 const FIGURES = [".pdf", ".svg", ".png"]
@@ -8,8 +9,8 @@ const FIGURES = [".pdf", ".svg", ".png"]
 export const item = (label, onclick) => h("button", { onclick }, label)
 
 export class Share {
-  constructor(frame, tune) {
-    Object.assign(this, { frame, tune })
+  constructor(frame, tune, opener) {
+    Object.assign(this, { frame, tune, opener, handout: new HandoutDialog(frame) })
     const working = () => {
       this.isWorking = true
       frame.viewer.say("Preparing the file…", "neutral")
@@ -45,7 +46,7 @@ export class Share {
       ...(frame.ownsPage ? [item("Copy the link", () => this.copyLink())] : []),
       item("Open a saved experiment…", () => frame.uploader.choose()),
       file("experiment", "Save the experiment (JSON)"),
-      file("html", "Animation, as one HTML file"),
+      item("Handout, as one HTML file…", () => this.handout.open(this.opener.panel.lesson)),
       file("script", "Python script"),
       h("hr"),
       h("div.formats", {}, plot, this.columns),
@@ -79,9 +80,6 @@ export class Share {
       () => true,
       () => false,
     )
-    viewer.say(
-      copied ? "The link is copied. It holds the whole experiment." : "Copy the link from the address bar. It holds the whole experiment.",
-      "neutral",
-    )
+    viewer.say(`${copied ? "The link is copied." : "Copy the link from the address bar."} ${this.opener.linkHolds}`, "neutral")
   }
 }

@@ -1,48 +1,28 @@
-// Plays the pictures that page/standalone.py puts into a file.
-import { h, setText } from "./dom.js"
-import { unpack } from "./packet.js"
-import { Viewer } from "./viewer.js"
+// What every file that plays with no server needs: its content, its packets and its figures.
+import { openArchive } from "./archive.js"
+import { h } from "./dom.js"
 
-const { reels, figure } = JSON.parse(document.getElementById("content").textContent)
+export const content = JSON.parse(document.getElementById("content").textContent)
+const archived = await openArchive(content.archive)
 
-async function embedded(item, holder) {
-  const element = holder.appendChild(h("div"))
-  const [view] = await Bokeh.embed.embed_item(item, element)
-  return [element, view.model]
+export function heldPacket(number) {
+  const packet = archived(number)
+  // With no server a click does nothing, so plots do not invite one.
+  for (const plot of packet.picture?.plots ?? []) Object.assign(plot, { click: "", title: plot.title.replace(/[:.] click .*/i, "") })
+  return packet
 }
 
-async function mount(holder, reel) {
-  const packets = reel.map((text) => unpack(Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer))
-  // With no server a click does nothing, so titles do not invite one.
-  for (const { picture } of packets) for (const plot of picture.plots) plot.title = plot.title.replace(/[:.] click .*/i, "")
+// Pairs of an element and its Bokeh model.
+export async function blankFigures(count, holder) {
   const figures = []
-  for (const _ of packets[0].picture.plots) figures.push(await embedded(figure, holder))
-  const viewer = new Viewer(figures, {
-    onClick() {},
-    onMove(time) {
-      const due = packets.find(({ picture }) => time <= (picture.timeline.window?.[1] ?? Infinity)) ?? packets.at(-1)
-      if (due.picture !== viewer.picture) viewer.show(due.picture, due.changes, false)
-    },
-  })
-  holder.append(viewer.element)
-  const [{ picture, changes }] = packets
-  setText(viewer.notices, picture.notices.join(" "))
-  viewer.show(picture, changes, true)
-  // A single picture plays; a report shows its results, and plays on request.
-  if (reels.length === 1) viewer.transport.restart()
-  else viewer.transport.pauseAt(picture.timeline.end)
-  ;(reels.length === 1 ? document : holder).addEventListener("keydown", (event) => viewer.onKey(event))
-  holder.dataset.settled = true
+  while (figures.length < count) {
+    const element = holder.appendChild(h("div"))
+    const [view] = await Bokeh.embed.embed_item(content.figure, element)
+    figures.push([element, view.model])
+  }
+  return figures
 }
 
-document.querySelectorAll(".frame").forEach((holder, index) => {
-  const watcher = new IntersectionObserver(
-    (entries) => {
-      if (!entries.some((entry) => entry.isIntersecting)) return
-      watcher.disconnect()
-      mount(holder, reels[index])
-    },
-    { rootMargin: "600px" },
-  )
-  watcher.observe(holder)
-})
+export function onThemeChange(restyle) {
+  new MutationObserver(restyle).observe(document.documentElement, { attributeFilter: ["data-theme"] })
+}

@@ -1,18 +1,20 @@
 // The tools that every lab has: lessons, slow motion, pinning, the map, sharing and presenting.
 import { h, refill } from "./dom.js"
-import { LessonPanel } from "./lesson.js"
-import { item, Share } from "./share.js"
+import { Opener } from "./opening.js"
+import { Share } from "./share.js"
 import { TunePanel } from "./tune.js"
 import { isShortcut } from "./viewer.js"
 
-const CARRIED_LESSON = "eigenscope-lesson"
-const MOST_TEXT_BYTES = 1e6
-
 function menu(label, onOpen) {
-  const list = h("div.card")
-  const element = h("details.menu", { ontoggle: () => element.open && onOpen(list) }, h("summary", {}, label), list)
-  list.onclick = ({ target }) => target.closest("button") && element.removeAttribute("open")
-  element.addEventListener("keydown", ({ key }) => key === "Escape" && element.removeAttribute("open"))
+  const [summary, list] = [h("summary", {}, label), h("div.card")]
+  const element = h("details.menu", { ontoggle: () => element.open && onOpen(list) }, summary, list)
+  const close = () => {
+    element.open = false
+    if (list.matches(":focus-within")) summary.focus()
+  }
+  list.addEventListener("click", ({ target }) => target.closest("button") && close())
+  element.addEventListener("keydown", ({ key }) => key === "Escape" && close())
+  element.addEventListener("focusout", ({ relatedTarget }) => relatedTarget && !element.contains(relatedTarget) && (element.open = false))
   document.addEventListener("pointerdown", (event) => event.composedPath().includes(element) || (element.open = false))
   return element
 }
@@ -20,13 +22,11 @@ function menu(label, onOpen) {
 export class Tools {
   constructor(frame, mapFigure) {
     this.frame = frame
-    this.lesson = new LessonPanel(frame)
+    this.opener = new Opener(frame)
     this.tune = new TunePanel(frame, mapFigure)
     this.terms = h("div.terms", { hidden: true, ariaLabel: "One update, term by term" })
-    this.share = new Share(frame, this.tune)
-    this.opening = frame.openRequests("open", (packet) => this.receiveOpened(packet))
+    this.share = new Share(frame, this.tune, this.opener)
     this.explaining = frame.openRequests("terms", (packet) => this.receiveTerms(packet))
-    frame.uploader.openText = (file) => this.openText(file)
     const toggle = (label, title, act) =>
       h(
         "button",
@@ -47,7 +47,7 @@ export class Tools {
     this.element = h(
       "div.tools",
       { role: "toolbar", ariaLabel: "Tools" },
-      menu("Lessons", (list) => this.listLessons(list)),
+      menu("Lessons", (list) => this.opener.listLessons(list)),
       toggle("Slow motion", "One update, term by term, at the playhead", (on) => this.setExplaining(on)),
       this.pin,
       toggle("Tune", "A map of a score over one or two sliders", (on) => this.tune.setOpen(on)),
@@ -65,45 +65,7 @@ export class Tools {
   }
 
   begin() {
-    const { frame } = this
-    const search = new URLSearchParams(frame.ownsPage ? location.search : "")
-    const [named, carried] = [search.get("lesson"), frame.ownsPage && sessionStorage.getItem(CARRIED_LESSON)]
-    frame.ask(named === null && search.size ? { link: location.search } : {})
-    if (named !== null) this.opening.ask({ lesson: named })
-    else if (carried) this.lesson.begin(JSON.parse(carried))
-    if (carried) sessionStorage.removeItem(CARRIED_LESSON)
-  }
-
-  complain(error) {
-    if (error) this.frame.viewer.say(error, "bad")
-    return error
-  }
-
-  listLessons(list) {
-    this.lessonList = list
-    if (!list.children.length) this.opening.ask({})
-  }
-
-  async openText(file) {
-    if (file.size > MOST_TEXT_BYTES) return this.complain(`${file.name} is too large for a lesson or a saved experiment.`)
-    this.opening.ask({ name: file.name, text: await file.text() })
-  }
-
-  receiveOpened({ error, lessons, lesson, lab, query }) {
-    const { frame } = this
-    if (this.complain(error)) return
-    if (lessons) {
-      return this.lessonList.replaceChildren(
-        ...lessons.map(([name, title], i) => item(`${i + 1}. ${title}`, () => this.opening.ask({ lesson: name }))),
-        h("hr"),
-        item("Open a lesson file…", () => frame.uploader.choose()),
-      )
-    }
-    const wanted = lesson?.lab ?? lab
-    if (wanted === (frame.packet?.lab ?? location.pathname.split("/").at(-1))) return lesson ? this.lesson.begin(lesson) : frame.ask({ link: query })
-    if (!frame.ownsPage) return this.complain(`That is for another lab. Show it with: show("${wanted}")`)
-    if (lesson) sessionStorage.setItem(CARRIED_LESSON, JSON.stringify(lesson))
-    location.assign(lesson ? wanted : `${wanted}?${query}`)
+    this.opener.begin()
   }
 
   setExplaining(on) {

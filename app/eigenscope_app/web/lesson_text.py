@@ -1,0 +1,97 @@
+"""A lesson as the browser gets it, with its mathematics typeset. Its file may be anyone's."""
+
+import functools
+import hashlib
+import re
+from typing import Any
+
+import ziamath
+from latex2mathml.symbols_parser import convert_symbol
+
+from eigenscope_app.core.controls import brief
+from eigenscope_app.core.turns import in_turn
+from eigenscope_app.lessons import Lesson
+from eigenscope_app.web.typeset import FONT
+
+MOST_FORMULAS = 400
+MOST_LETTERS = 300
+MOST_LAYERS = 8  # brackets that stretch, or things within things: each may double the work
+SIZE = 16
+# As in Pandoc, so that "$5 and $10" stays text.
+FORMULA = re.compile(r"\\\$|\$(?=[^\s$])([^$]*[^\s$\\])\$(?!\d)")
+# Besides symbols. None takes a length, a colour or an address, or defines a macro.
+STRUCTURES = re.compile(
+    r"\\(?:[dt]?frac|binom|sqrt|left|right|[bB]igg?[lr]?|text|operatorname|math(?:rm|bf|it|sf|cal|bb)|boldsymbol"
+    r"|hat|widehat|bar|overline|underline|tilde|widetilde|vec|d?dot|q?quad|begin|end|[lc]?dots|top|to|[lg]eq?|neq?"
+    r"|arg|min|max|lim|sup|inf|log|ln|exp|det|sinh?|cosh?|tanh?|[lr][vV]ert|[lr]angle|mid)"
+)
+
+Pieces = list[Any]  # text, and formulas
+
+
+class Typesetter:
+    def __init__(self) -> None:
+        self.faults: list[str] = []
+        self._count = 0
+
+    def __call__(self, text: str) -> Pieces:
+        pieces: Pieces = []
+        for index, part in enumerate(FORMULA.split(text)):
+            pieces.append("$" if part is None else self._formula(part) if index % 2 else part)
+        return [piece for piece in pieces if piece]
+
+    def _formula(self, latex: str) -> Any:
+        self._count += 1
+        try:
+            if self._count > MOST_FORMULAS:
+                raise ValueError(f"a lesson may have {MOST_FORMULAS}")
+            return in_turn(lambda: _typeset(latex))
+        except ValueError as error:
+            if len(self.faults) < 5:
+                self.faults.append(f"The formula {brief(latex)} is shown as text: {error}.")
+            return f"${latex}$"
+
+
+@functools.lru_cache(maxsize=MOST_FORMULAS)
+def _typeset(latex: str) -> dict[str, Any]:
+    """The page uses the SVG only as a mask, in which nothing can run or load. Lengths are in em."""
+    if len(latex) > MOST_LETTERS or _layers(latex) > MOST_LAYERS:
+        raise ValueError("it is too long or too deeply nested")
+    for command in re.findall(r"\\[a-zA-Z]+|\\\\\s*\[|\\.", latex):
+        if not (len(command) == 2 or STRUCTURES.fullmatch(command) or convert_symbol(command)):
+            raise ValueError(f"{command} is not among the commands for lessons")
+    with FONT:
+        try:
+            formula = ziamath.Latex(latex, size=SIZE, inline=True)
+            _, top, width, height = map(float, formula.svgxml().attrib["viewBox"].split())
+            svg = formula.svg()
+        except Exception:  # the converter's errors share no base
+            raise ValueError("it is no LaTeX that can be set") from None
+    return {"latex": latex, "svg": svg, "em": [width / SIZE, height / SIZE, (top + height) / SIZE]}
+
+
+def _layers(latex: str) -> int:
+    depth = deepest = 0
+    for letter in latex:
+        depth = max(0, depth + (letter == "{") - (letter == "}"))
+        deepest = max(deepest, depth)
+    return deepest + len(re.findall(r"\\(?:left|begin)\b|\\(?:sqrt|binom|[dt]?frac)\s*\\", latex))
+
+
+def described(lesson: Lesson) -> dict[str, Any]:
+    """Its claims stay here, where the outcome is."""
+    typeset = Typesetter()
+    steps = [
+        {
+            **{name: getattr(step, name) for name in ("kind", "controls", "answer", "tolerance", "unit")},
+            **{name: typeset(getattr(step, name)) for name in ("text", "question", "explanation")},
+            "options": [typeset(option) for option in step.options],
+            "start": step.set,
+            "tried": step.set | step.change,
+        }
+        for step in lesson.steps
+    ]
+    # Answers are kept under this, so those to other questions are never taken for them.
+    asked = [lesson.title, *((step.question, step.options, step.answer) for step in lesson.steps)]
+    key = hashlib.sha256(repr(asked).encode()).hexdigest()[:16]
+    return {"title": lesson.title, "lab": lesson.lab, "key": key, "steps": steps, "faults": typeset.faults}
