@@ -87,7 +87,7 @@ def test_a_wrong_claim_is_named_and_a_title_stays_text(folder, capsys):
 
 
 def test_the_links_of_the_site_stay_inside_it_and_reach_every_file(folder, monkeypatch):
-    """With few values, one lesson and one exhibit: tests/benchmarks/bench_handouts.py writes it whole."""
+    """With few values, two small lessons and one exhibit, since the whole takes minutes."""
     (folder / "01-own.toml").write_text(WRONG)
     monkeypatch.setattr(lessons, "FOLDER", folder / "none")
     monkeypatch.setattr(site, "LAB_VALUES", 2)
