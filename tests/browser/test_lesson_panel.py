@@ -72,7 +72,7 @@ def test_a_dropped_lesson_opens_in_its_lab_is_checked_and_gives_a_sheet(visit, t
     page = visit("/minor").type("ar", 0.6)
     page.page.locator("input[type=file]").set_input_files(tmp_path / "mine.toml")
     expect(page.page.locator(".lesson h2")).to_have_text("=<i>Mine</i>", timeout=60_000)
-    expect(page.page.locator(".lesson .formula")).to_be_visible()
+    expect(page.page.locator(".lesson .typeset")).to_be_visible()
     expect(page.page.locator(".lesson :is(img, svg, i)")).to_have_count(0)
     expect(page.page.locator(".faults")).to_contain_text("Step 2, after the change: isr is -")
     explanation(page.settle().press("Worse").press("Try it")).to_have_text("Right. So it is.")

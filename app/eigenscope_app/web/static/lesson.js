@@ -10,7 +10,7 @@ function lessonText(pieces) {
   return pieces.map((piece) => {
     if (typeof piece === "string") return piece
     const [width, height, depth] = piece.em
-    const formula = h("span.formula", { role: "math", ariaLabel: piece.latex })
+    const formula = h("span.typeset", { role: "math", ariaLabel: piece.latex })
     formula.style.setProperty("--shape", `url("data:image/svg+xml,${encodeURIComponent(piece.svg)}")`)
     Object.assign(formula.style, { width: `${width}em`, height: `${height}em`, verticalAlign: `${-depth}em` })
     return formula
