@@ -13,7 +13,7 @@ from eigenscope.ecg import FetalMonitor, fetal_ecg, match_beats
 from eigenscope_data import read
 from eigenscope_data.scenes.abdominal import simulate
 
-FIRST_SEED = 40_000  # constants were chosen on lower seeds
+FIRST_SEED = 50_000  # constants were chosen on lower seeds
 WARM_UP, PROMPT = 10.0, 2.0  # seconds
 
 

@@ -13,7 +13,7 @@ from itertools import count
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigenscope.arrays import Floats, Integers
+from eigenscope.arrays import Array, Floats, Integers
 from eigenscope.checks import as_samples
 from eigenscope.ecg.block import fetal_trace
 from eigenscope.ecg.hearts import Hearts, Mother, Switches, find_fetus, find_mother, follow_fetus
@@ -35,6 +35,7 @@ EDGE = 0.3  # seconds at the end, where a complex of hers may be cut and so not 
 SAME_BEAT = 0.15  # seconds; a later look may place a beat a little differently
 STALE = 3.0  # seconds without a beat, after which a heart has no rate
 NEWS = 1.7  # seconds: the oldest beats that are reported of a rhythm that is newly found
+MOST_VOTES = 3
 WARM_UP, TRACE_SECONDS, RATE_BEATS = 10.0, 10.0, 5
 
 
@@ -73,6 +74,7 @@ class FetalMonitor:
         self.trace: tuple[Floats, Floats] = (np.empty(0), np.empty(0))
         self._stream: LeadStream | None = None
         self._seen = self._ticks = 0
+        self._votes = 0  # of searches, for which heart is whose
         self._known = _Known(0, np.empty(0), np.empty(0, dtype=np.int64), np.empty(0))
         self._doubt: RateDoubt | None = None
         self._last_beat = -np.inf  # seconds
@@ -132,8 +134,21 @@ class FetalMonitor:
         self._doubt = rate_doubt(leads.signals, any_lead(leads.lost), mother.beats)
         hearts, _ = yield from find_fetus(mother, Switches())
         found = _Known(start, mother.beats + start, hearts.match.beats + start, hearts.match.clarity)
-        if self._is_better(found, start + len(leads.lost)):
-            self._known = found
+        if not self._is_outvoted(found) and self._is_better(found, start + len(leads.lost)):
+            self._known, self._votes = found, max(self._votes, len(found.fetal) > 0)
+
+    def _is_outvoted(self, found: _Known) -> bool:
+        """Where the hearts are alike, a search can take each for the other. So the earlier searches have a say."""
+        if _shares_beats(self._known.fetal, found.maternal):
+            self._votes = max(self._votes - 1, 0)
+            return self._votes > 0
+        if len(found.fetal):
+            self._votes = (
+                min(self._votes + 1, MOST_VOTES)
+                if _shares_beats(self._known.fetal, found.fetal)
+                else self._votes
+            )
+        return False
 
     def _is_better(self, found: _Known, end: int) -> bool:
         known = self._known
@@ -141,9 +156,10 @@ class FetalMonitor:
             return not len(known.fetal) or (np.isnan(self.maternal_rate) and _is_recent(found.maternal, end))
         if self.state is not MonitorState.FOLLOWING:
             return True
-        hers = known.maternal[(known.maternal > found.since) & (known.maternal < end)]
         clarity = known.clarity[(known.fetal > found.since) & (known.fetal < end)]
-        return not same_train(hers, found.maternal, 0.6) or bool(found.clarity.sum() > 1.2 * clarity.sum())
+        return not _shares_beats(known.maternal, found.maternal) or bool(
+            found.clarity.sum() > 1.2 * clarity.sum()
+        )
 
     def _follow(self, stream: LeadStream) -> Steps[None]:
         known, leads = self._known, stream.since(self._known.since)
@@ -237,6 +253,15 @@ def _updated(known: _Known, start: int, mother: Mother | None, hearts: Hearts | 
     if hearts and len(hearts.match.beats):
         known = replace(known, fetal=hearts.match.beats + start, clarity=hearts.match.clarity)
     return known
+
+
+def _shares_beats(beats: Array, others: Array) -> bool:
+    """Whether two trains are one heart's, over the time that both cover."""
+    if not len(beats) or not len(others):
+        return False
+    first, last = max(beats[0], others[0]) - span(SAME_BEAT), min(beats[-1], others[-1]) + span(SAME_BEAT)
+    beats, others = (train[(train > first) & (train < last)] for train in (beats, others))
+    return same_train(beats, others, share=0.6)
 
 
 def _is_recent(beats: Floats, end: int) -> bool:

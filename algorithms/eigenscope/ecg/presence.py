@@ -8,6 +8,7 @@ from eigenscope.arrays import Floats, Integers, Mask
 from eigenscope.ecg.matching import Match, MatchedFilter
 from eigenscope.ecg.signals import MIN_BEATS, RATE, band_pass, median, span, typical_complex, windows
 from eigenscope.ecg.stretches import SILENCE, inside, is_pause
+from eigenscope.ecg.tracking import SUDDEN
 
 # Noise reaches a log-likelihood ratio of L less than once in exp(L) tries, whatever its strength.
 SEEN, ABSENT = 4.0, -5.0
@@ -94,13 +95,17 @@ def maternal_presence(leads: Floats, lost: Mask, beats: Floats) -> Presence:
 def vouched_until(match: Match, matched: MatchedFilter, presence: Presence, end: int) -> float:
     """The last position up to `end` that is safe in a stream, where a pause or a loss may just have begun.
 
-    It is a beat that is seen. After her last plain beat, each must also hold as it would in her absence.
+    It is a beat that is seen. After her last plain beat, each must also hold as it would in her absence, and
+    come on time: if the leads have shifted, her complexes are no longer cancelled and can pass for fetal ones.
     """
     firm = match.beats[seen(match)]
     recent = match.beats[match.beats > presence.last_plain].astype(np.float64)
     if len(recent) and len(match.beats) - len(recent) >= MIN_BEATS:
         unseen = np.array([[presence.last_plain, np.inf]])
-        recent = np.setdiff1d(recent, without_guesses(recent, matched, match.beats, unseen))
+        intervals = np.diff(match.beats)
+        usual = median(intervals[: -len(recent)][-MIN_BEATS:])
+        on_time = recent[np.abs(intervals[-len(recent) :] / usual - 1) < SUDDEN]
+        recent = np.setdiff1d(recent, without_guesses(on_time, matched, match.beats, unseen))
     return float(firm[firm < recent.min(initial=end)].max(initial=-1))
 
 

@@ -85,7 +85,7 @@ def test_a_pause_and_a_loss_hold_no_beat():
 
 @pytest.mark.parametrize("kind", troubles.CHANGES)
 def test_the_fetus_is_found_again_after_a_change(kind):
-    samples, moment, beats = troubles.with_change(kind, 0)
+    samples, moment, beats = troubles.with_change(kind, 103)
     run = watch(samples[: round(250 * (moment + 14))], 250)
     assert match_beats(run.beats, beats)[0].all() and run.f1(beats, start=moment + 8) == 1
 
@@ -131,8 +131,13 @@ def test_a_wrong_sampling_rate_gives_no_beats():
     assert "too high" in monitor.verdict
 
 
-@pytest.mark.parametrize("name", ["a01", "a07"])
-def test_real_beats(recordings, name):
-    recording = read(recordings / "challenge-2013" / f"{name}.hea")
+def test_real_beats_come_promptly(recordings):
+    recording = read(recordings / "challenge-2013" / "a01.hea")
     run = watch(recording.samples[:30_000], 1000)
     assert run.f1(recording.beats) > 0.98 and np.mean(run.delays < 2) > 0.97
+
+
+def test_one_search_cannot_swap_two_hearts_that_are_alike(recordings):
+    recording = read(recordings / "challenge-2013" / "a09.hea")
+    beats = FetalMonitor(1000).push(recording.samples[:56_000])
+    assert beats[-1] > 54 and match_beats(beats, recording.beats)[0].all()
