@@ -12,6 +12,7 @@ from eigenscope_app import lessons
 from eigenscope_app.labs import LABS
 from eigenscope_app.lessons import built_in, parse
 from eigenscope_app.web.lesson_text import Typesetter
+from eigenscope_app.web.session import Session
 from stirring import check
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigenscope.EigenscopeWarning")
@@ -106,6 +107,8 @@ def test_a_task_must_be_open_at_first_and_solved_by_its_change():
             False,
         ),  # the outcome is the same before and after
         ("minor-component", 1, {"start_x": 0.05, "start_y": 0.8}, True),
+        ("hebb-to-oja", 2, {"update": "u = w + eta*R @ w; u/sqrt(u @ u)"}, True),
+        ("hebb-to-oja", 2, {"update": "u = w + eta*R @ w; 2*u"}, False),
         ("lag", 4, {"ar1": 0.6}, False),
         ("lag", 4, {"ar1": 0.95}, True),
         ("lag", 4, {"ar1": 0.95, "sensors": 8}, False),  # not among the task's controls
@@ -158,3 +161,12 @@ def test_the_claims_of_the_manuals_example_hold():
     manual = (Path(__file__).parents[2] / "docs/teaching.md").read_text(encoding="utf-8")
     lesson = parse(re.search("```toml(.*?)```", manual, re.DOTALL)[1])
     assert ([step.kind for step in lesson.steps], lesson.wrong_claims()) == (["choice", "number", "task"], [])
+
+
+def test_try_it_reaches_the_lessons_settings_whatever_came_before():
+    sessions = {name: Session(lab, lab.settings()) for name, lab in LABS.items()}
+    for lesson in built_in().values():
+        for step in lesson.steps:
+            for values, tried in ((step.set, False), (step.set | step.change, True)):
+                sessions[lesson.lab].apply({"reset": values})
+                assert sessions[lesson.lab].settings.values() == lesson.settings(step, tried).values()

@@ -1,6 +1,6 @@
 """Each built-in lesson's handout: its size, its repaints from disk, and every run that it holds against the live page's.
 
-    python -m benchmarks.bench_handouts [LESSON ...]
+python -m benchmarks.bench_handouts [LESSON ...]
 """
 
 import ast
@@ -23,23 +23,26 @@ from eigenscope_app.web.answers import answers
 from eigenscope_app.web.figures import bundle
 from eigenscope_app.web.session import Session
 
-# Through the values of the step's first control. A move ends when every plot is painted, and the wait for the
-# screen's next frame is left out.
+# Through the values of a control. A move ends when its last plot is painted, before the screen's next frame.
 MOVE = """async control => {
     const [track, select, box] = ["[type=range]", "select", "[type=checkbox]"].map(kind => control.querySelector(kind))
-    const moves = track ? [...control.querySelectorAll(".stops i")].map(stop => [track, "value", 10 * parseFloat(stop.style.left)])
+    const stops = [...control.querySelectorAll(".stops i")].map(stop => 10 * parseFloat(stop.style.left))
+    const moves = track ? stops.map(position => [track, "value", position])
         : select ? [...select.options].map((_, i) => [select, "selectedIndex", i])
         : [true, false, true, false].map(on => [box, "checked", on])
     const times = []
+    let repainted
+    for (const view of Bokeh.index.all_views()) view.repainted?.connect(() => repainted = performance.now())
     for (const [input, field, value] of moves) {
-        await new Promise(done => setTimeout(done, 60))
+        await new Promise(done => setTimeout(done, 150))
         const [start, before] = [performance.now(), track?.held]
         const shown = new Promise(done => document.addEventListener("eigenscope:shown", done, {once: true}))
+        repainted = null
         input[field] = value
         input.dispatchEvent(new Event(track ? "input" : "change"))
         if (track && track.held === before) continue
         await shown
-        times.push(performance.now() - start)
+        times.push([(repainted ?? performance.now()) - start, Boolean(repainted)])
     }
     return times
 }"""
@@ -47,6 +50,7 @@ COMPARER = """async () => {
     BUNDLE
     const held = await openArchive(JSON.parse(document.getElementById("content").textContent).archive)
     const text = ({picture, error}) => JSON.stringify([{...picture, actions: null}, error], (_, value) =>
+        /^[\\d.,]+ m?s$/.test(typeof value === 'string' && value) ? 'the time that a racer took' :
         value?.shape ? [value.shape, new Uint8Array(value.buffer, value.byteOffset, value.byteLength)
             .reduce((sum, byte) => (Math.imul(sum, 31) + byte) | 0, 0)] : value)
     globalThis.isSame = async (number, live) =>
@@ -63,7 +67,9 @@ def differing(page, lesson, handout):
             session.apply({"reset": step.set, "set": ast.literal_eval(point)})
             for number, playhead in zip(run["packets"], [0, *run["until"]], strict=True):
                 *_, live = answers(session, {"topic": "picture", "number": 1, "playhead": playhead})
-                same.append(page.evaluate("both => isSame(...both)", [number, base64.b64encode(live).decode()]))
+                same.append(
+                    page.evaluate("both => isSame(...both)", [number, base64.b64encode(live).decode()])
+                )
     return same.count(False), len(same)
 
 
@@ -75,10 +81,11 @@ def measure(browser, lesson, path):
     finish(handout.fill())
     size, seconds = path.write_bytes(handout.html().encode()), time.process_time() - began
     tab, times = LabPage(browser, path.as_uri(), offline=True).settle(), []
-    for index, step in enumerate(lesson.steps):
+    for index in range(len(lesson.steps)):
         tab.page.evaluate(f"location.hash = 'step={index + 1}'")
         tab.page.get_by_text(f"Step {index + 1} of").wait_for()
-        times += tab.seek(0.5).control(step.controls[0]).evaluate(MOVE)
+        for control in tab.seek(0.5).page.locator(".control:visible").all()[:1]:
+            times += control.evaluate(MOVE)
     wrong, count = differing(tab.page, lesson, handout)
     tab.context.close()
     assert not tab.complaints, tab.complaints
@@ -88,8 +95,15 @@ def measure(browser, lesson, path):
     )
 
 
-def spread(times):
-    return "median {:.0f} ms, 90 % within {:.0f}, most {:.0f}".format(*np.percentile(times, [50, 90, 100]))
+def spread(moves):
+    """Apart for those that change an axis, which Bokeh must then lay out and paint."""
+    kinds = {"same axes": False, "new axes": True}
+    groups = {kind: [ms for ms, has_new in moves if has_new == wanted] for kind, wanted in kinds.items()}
+    return ", ".join(
+        f"{kind} {np.median(times):.0f} ms (most {max(times):.0f}; {sum(ms <= 20 for ms in times)}/{len(times)} in 20)"
+        for kind, times in groups.items()
+        if times
+    )
 
 
 def main():
@@ -100,7 +114,7 @@ def main():
             times, line = measure(browser, lessons.named(name), Path(folder, f"{name}.html"))
             everything += times
             print(f"{name}: {line}", flush=True)
-        print(f"All {len(everything)} moves: {spread(everything)}; {np.mean(np.array(everything) <= 20):.0%} within 20 ms")
+        print(f"All: {spread(everything)}")
 
 
 if __name__ == "__main__":

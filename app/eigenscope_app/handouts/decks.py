@@ -24,12 +24,15 @@ class Deck:
     start: Settings
     names: Sequence[str]  # of the controls that work
     change: Point = field(default_factory=dict)  # what "Try it" sets
+    given: Point | None = None  # what a lesson sets to reach the start
     ends: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # by slider; else its whole track
     _points: dict[int, list[Point]] = field(default_factory=dict)
 
     def settings(self, point: Point) -> Settings:
-        moved, _ = restored(self.start, self.start.values() | point)
-        return moved.replace(changes=tuple(each for each in self.start.changes if each.name not in point))
+        """As the live page makes them."""
+        if self.given is None:
+            return self.start.throughout(**point)
+        return restored(self.start, self.given | point)[0]
 
     def points(self, count: int) -> list[Point]:
         """The start is the first."""

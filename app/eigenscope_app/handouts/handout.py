@@ -9,6 +9,7 @@ from eigenscope_app.core.controls import brief, caption
 from eigenscope_app.core.job import Progress, Work
 from eigenscope_app.core.lab import Lab
 from eigenscope_app.core.reading import OWN
+from eigenscope_app.core.rulebook import TYPED
 from eigenscope_app.core.settings import Settings
 from eigenscope_app.core.turns import in_turn
 from eigenscope_app.core.view import View
@@ -17,6 +18,7 @@ from eigenscope_app.lessons import Lesson
 from eigenscope_app.web.archive import Archive
 from eigenscope_app.web.controls import describe
 from eigenscope_app.web.lesson_text import described
+from eigenscope_app.web.mathematics import mathematics_of
 from eigenscope_app.web.standalone import playing_html, reel_of
 from eigenscope_data import public
 
@@ -41,7 +43,7 @@ def sliders_of(view: View) -> dict[str, str]:
 def usual_sliders(lab: Lab, view: View) -> list[str]:
     """Those that Tune starts with, where this view has them."""
     usable = sliders_of(view)
-    return [name for name in lab.tune_axes if name in usable] or list(usable)[:1]
+    return [name for name in map(view.settings.spelt, lab.tune_axes) if name in usable] or list(usable)[:1]
 
 
 def megabytes(size: float) -> str:
@@ -62,7 +64,7 @@ class Handout:
     @classmethod
     def of_lesson(cls, lesson: Lesson) -> Self:
         decks = [
-            Deck(lesson.its_lab, lesson.settings(step, False), step.controls, step.change)
+            Deck(lesson.its_lab, lesson.settings(step, False), lesson.controls(step), step.change, step.set)
             for step in lesson.steps
         ]
         return cls(lesson.title, decks, LESSON_VALUES, lesson)
@@ -72,7 +74,7 @@ class Handout:
         cls, lab: Lab, settings: Settings, sliders: Mapping[str, Ends], count: int, source: str = OWN
     ) -> Self:
         """`source` says whose the recording is, if there is one."""
-        view = lab.view(settings)
+        view, sliders = lab.view(settings), {settings.spelt(name): ends for name, ends in sliders.items()}
         if unknown := sliders.keys() - (usable := sliders_of(view)):
             raise ValueError(f"{brief(min(unknown))} is no slider here. Choose from {', '.join(usable)}.")
         if len(sliders) > 2 or not 2 <= count <= MOST_VALUES:
@@ -141,12 +143,14 @@ class Handout:
         if repr(point) in self._held[deck]:
             return
         settings, before = deck.settings(point), self._archive.size
-        state: dict[str, Any] = {
-            "controls": deck.held_controls(settings),
-            "changes": deck.lab.view(settings).settings.changes,
-        }
+        view = deck.lab.view(settings)
+        state: dict[str, Any] = {"controls": deck.held_controls(settings), "changes": view.settings.changes}
+        if getattr(settings, "update", "") and TYPED in view.methods:
+            state["editor"] = {"text": settings.update, "isTyped": True, "note": "", "buttons": []}
         try:
-            reel = reel_of(deck.lab.view(settings))
+            reel = reel_of(view)
+            if reel[0].equation:
+                state["mathematics"] = self._archive.add(mathematics_of(deck.lab, view))
             if self.lesson:
                 step = self.lesson.steps[list(self._held).index(deck)]
                 state["standing"] = self.lesson.standing(step, settings)._asdict()

@@ -6,6 +6,8 @@ import tomllib
 from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, NamedTuple, TypeVar, get_origin
 
+import param
+
 from eigenscope_app.core.lab import Lab
 from eigenscope_app.core.settings import Settings
 from eigenscope_app.core.stored import restored
@@ -42,10 +44,6 @@ class Step:
     def kind(self) -> str:
         return "task" if self.goal else "choice" if self.options else "number"
 
-    @property
-    def controls(self) -> list[str]:
-        return list(dict.fromkeys([*self.change, *self.show]))
-
 
 class Standing(NamedTuple):
     """Where a learner's run stands in a step."""
@@ -73,6 +71,11 @@ class Lesson:
             raise ValueError(notices[0].replace(", so it has its default", ""))
         return settings
 
+    def controls(self, step: Step) -> list[str]:
+        """Those that the step shows. A bare name may mean a rule's own slider."""
+        both = [self.settings(step, tried) for tried in (False, True)]
+        return list(dict.fromkeys(each.spelt(name) for name in [*step.change, *step.show] for each in both))
+
     def unmet(self, step: Step, tried: bool) -> list[str]:
         """The step's claims that its run does not bear out, each with what was measured."""
         lab = self.its_lab
@@ -96,20 +99,26 @@ class Lesson:
         return wrong
 
     def standing(self, step: Step, settings: Settings) -> Standing:
-        start, end = (self.settings(step, tried).values() for tried in (False, True))
-        now, wanted = settings.values(), claims.of_outcome(step.goal or step.after)
-        moved = {name for name, value in now.items() if value != start.get(name)}
+        start, end = (self.settings(step, tried) for tried in (False, True))
+        first, now, last = start.values(), settings.values(), end.values()
+        wanted, changed = claims.of_outcome(step.goal or step.after), {*map(end.spelt, step.change)}
+        moved = {name for name in now.keys() & first.keys() if now[name] != first[name]}
         is_plain = not settings.changes and not settings.recording
-        is_tried = is_plain and now == end
+        is_tried = is_plain and now == last
+        # One setting may bring others with it, as a method does its racers.
+        following = {name for name in moved if now[name] == last.get(name)}
         if step.goal:
-            counts = moved <= {*step.controls}
+            counts = moved <= {*self.controls(step), *following}
         else:
             # Other values will do only where the outcome itself shows that the change has worked.
             counts = (
                 step.kind == "choice"
                 and claims.exclude_each_other(claims.of_outcome(step.before), wanted)
-                and moved <= step.change.keys()
-                and all(_is_towards(start.get(name), now.get(name), end[name]) for name in step.change)
+                and moved <= changed | following
+                and all(
+                    _is_towards(end.control(name), first.get(name), now.get(name), last[name])
+                    for name in changed
+                )
             )
         if not (is_tried or (is_plain and moved and counts)):
             return Standing(bool(moved), False, False, [])
@@ -117,7 +126,9 @@ class Lesson:
         return Standing(bool(moved), is_tried, not unmet, unmet[:5] if is_tried else [])
 
 
-def _is_towards(start: Any, now: Any, end: Any) -> bool:
+def _is_towards(control: Any, start: Any, now: Any, end: Any) -> bool:
+    if isinstance(control, param.String):  # a typed rule has many spellings
+        return bool(now != start)
     are_numbers = all(type(each) in (int, float) for each in (start, now, end))
     return bool(now == end or (are_numbers and (now - start) * (end - start) > 0))
 
@@ -135,14 +146,18 @@ def parse(text: str) -> Lesson:
             place = f"Step {index + 1} of the lesson"
             step = lesson.steps[index] = _record(Step, table)
             _check_question(step)
-            known = {name for tried in (False, True) for name in lesson.settings(step, tried).controls}
-            if unknown := [name for name in step.show if not isinstance(name, str) or name not in known]:
-                raise ValueError(f"There is no control {unknown[0]!r}.")
+            _check_controls(step, [lesson.settings(step, tried) for tried in (False, True)])
     except RecursionError:
         raise ValueError(f"{place} cannot be used: its brackets are nested too deeply.") from None
     except (ValueError, OverflowError) as error:
         raise ValueError(f"{place} cannot be used: {error}") from None
     return lesson
+
+
+def _check_controls(step: Step, both: list[Settings]) -> None:
+    for name in step.show:
+        if not isinstance(name, str) or not any(each.spelt(name) in each.controls for each in both):
+            raise ValueError(f"There is no control {name!r}.")
 
 
 def _check_question(step: Step) -> None:

@@ -83,9 +83,10 @@ def described(lesson: Lesson) -> dict[str, Any]:
     typeset = Typesetter()
     steps = [
         {
-            **{name: getattr(step, name) for name in ("kind", "controls", "answer", "tolerance", "unit")},
+            **{name: getattr(step, name) for name in ("kind", "answer", "tolerance", "unit")},
             **{name: typeset(getattr(step, name)) for name in ("text", "question", "explanation")},
             "options": [typeset(option) for option in step.options],
+            "controls": lesson.controls(step),
             "start": step.set,
             "tried": step.set | step.change,
         }

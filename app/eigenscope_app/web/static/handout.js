@@ -1,4 +1,5 @@
 // The entry point of a handout: the live page's frame and lesson panel, on held runs.
+import { h } from "./dom.js"
 import { HeldRuns } from "./held.js"
 import { Frame } from "./lab.js"
 import { LessonPanel } from "./lesson.js"
@@ -14,6 +15,8 @@ import { blankFigures, content, heldPacket, onThemeChange } from "./standalone.j
   }
   frame.only = Object.keys(runs.run.values)
   frame.uploader.send = () => frame.viewer.say("A handout cannot open files.", "bad")
+  frame.editor.field.readOnly = true
+  frame.editor.note.replaceWith(h("p", {}, "A handout holds computed runs, so the rule cannot be edited here."))
   main.append(frame.element)
   followTheme()
   onThemeChange(followTheme)

@@ -7,6 +7,7 @@ export class HeldRuns {
   }
 
   answer({ topic, number, reset, step, isTried, set = {}, playhead }) {
+    if (topic === "mathematics" && this.mathematics !== undefined) return { ...heldPacket(this.mathematics), topic, number }
     if (topic !== "picture") return { topic, number, error: "This needs the live page." }
     if (reset) {
       this.deck = this.decks[step]
@@ -16,6 +17,7 @@ export class HeldRuns {
     for (const [name, value] of Object.entries(set)) this.run = this.nearest(name, value)
     const { lab, run, restarts } = this
     const packet = heldPacket(run.packets[reset ? 0 : run.until.filter((end) => end < playhead).length])
+    this.mathematics = packet.mathematics
     for (const spec of packet.controls) this.narrow(spec)
     return { ...packet, topic, number, lab, restarts, query: `run=${run.packets[0]}`, presets: [], notices: [] }
   }
