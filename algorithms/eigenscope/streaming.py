@@ -171,6 +171,12 @@ class StreamingEstimator(Estimator):
         return Status(State.CONVERGED if self._has_arrived() else State.MOVING, steps, identifiable)
 
     @property
+    def diverged_(self) -> bool:
+        """As `status_` would say, at no cost."""
+        self._require_fitted()
+        return self._diverged_at is not None
+
+    @property
     def path_(self) -> Path:
         self._require_fitted()
         if self._recorder is None:

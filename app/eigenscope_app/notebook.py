@@ -2,18 +2,19 @@
 
 import copy
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import panel as pn
 import param
 
 from eigenscope import EigenscopeWarning
+from eigenscope_app.core.following import Feed
 from eigenscope_app.core.picture import Picture
 from eigenscope_app.replay import lab_named
 from eigenscope_app.web.session import Session
 from eigenscope_app.web.stage import Stage
-from eigenscope_data import as_recording
+from eigenscope_data import as_recording, live
 
 
 class ReportingStage(Stage):
@@ -51,6 +52,11 @@ class ShownLab(pn.viewable.Viewer):
         return copy.deepcopy(self._session.view.fitted())
 
     @property
+    def stream(self) -> live.Stream | None:
+        """The one that was given, whose `kept()` is its last ten minutes and whose `close()` ends it."""
+        return self._session.settings.feed.given
+
+    @property
     def picture(self) -> Picture:
         return self._session.view.picture(self._session.playhead)
 
@@ -66,9 +72,11 @@ def show(
     """The lab "minor", "extraction", "ica" or "ecg", with these settings.
 
     `recording` is a Recording, a path, an MNE Raw, a DataFrame or an array of (samples, channels), whose sampling
-    rate is `rate`.
+    rate is `rate`. A live Stream, or an iterator of such arrays, is learnt from as it comes.
     """
-    chosen = lab_named(lab)
+    chosen, stream = lab_named(lab), _as_stream(recording, rate)
+    if stream:
+        recording, values = None, {**chosen.on_stream, **values}
     if recording is not None:
         recording = as_recording(recording, rate)
         if lab == "ecg" and recording.rate is None:
@@ -77,4 +85,14 @@ def show(
     pn.extension(inline=True)
     # On the page divergence is a sentence; the notebook's own fits still warn.
     warnings.filterwarnings("ignore", category=EigenscopeWarning, module=r"eigenscope_app\.")
-    return ShownLab(Session(chosen, chosen.settings(recording=recording, **values)), height)
+    return ShownLab(
+        Session(chosen, chosen.settings(recording=recording, **values), feed=Feed(stream)), height
+    )
+
+
+def _as_stream(source: Any, rate: float | None) -> live.Stream | None:
+    if not isinstance(source, Iterator):
+        return source if isinstance(source, live.Stream) else None
+    if rate is None:
+        raise ValueError("An iterator of chunks needs its sampling rate: show(lab, chunks, rate=...), in Hz.")
+    return live.from_chunks(source, rate)

@@ -18,7 +18,7 @@ from eigenscope_app.web.session import Session
 from stirring import random_value
 
 ORACLES = {"minor": minor, "extraction": extraction, "ica": ica, "ecg": ecg}
-VIEWS = [(name, view.name) for name, lab in LABS.items() for view in lab.views]
+VIEWS = [(name, view.name) for name, lab in LABS.items() for view in lab.views if not view.is_endless]
 # Larger values would only make the same claims more slowly.
 MOST = {"trials": 5, "sweep_trials": 2, "steps": 20_000, "samples": 12_000, "sources": 10, "sensors": 12}
 SLOW_VIEWS = {("minor", "map"), ("ecg", "stages"), ("ecg", "automatic")}

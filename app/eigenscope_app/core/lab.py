@@ -32,6 +32,7 @@ class Lab:
     plots: int = 4  # the most that any of its pictures has
     poster: int = 0  # which plot of the default picture stands for it on the home page
     opening: Callable[[Any], Mapping[str, Any]] = _as_it_is  # values for a page that gets a recording
+    on_stream: Mapping[str, Any] = field(default_factory=dict)  # values for a page that gets a real stream
     families: Sequence[str] = ()  # of the rules that can join it
     make_settings: Callable[..., Settings] = RuleSettings
 

@@ -176,6 +176,8 @@ class Timeline:
     window: tuple[float, float] | None = None
     update: float = 1.0  # how far one update of the method moves the playhead
     start: float = 0.0  # seconds into the file at playhead 0. It is added to every time that is shown.
+    is_endless: bool = False  # there is nothing to play: the page keeps asking for the present
+    arrived: float = 0.0  # of a stream: `time.time()` when the newest sample drawn had come
 
 
 @dataclass
@@ -214,11 +216,12 @@ class Sound:
 
 @dataclass
 class Action:
-    """A button that sets controls, opens another page, or starts the work of a topic."""
+    """A button that sets controls, makes another request, opens a page, or starts the work of a topic."""
 
     label: str
     _: KW_ONLY
     values: dict[str, object] | None = None
+    request: dict[str, object] | None = None
     address: str | None = None
     topic: str | None = None
 

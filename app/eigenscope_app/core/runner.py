@@ -55,15 +55,15 @@ class Run:
         return padded(self.path.output[:, 0] * self.model.signs_[0], len(self.plan.problem))
 
 
-def learn(plan: Plan, step: int = LONGEST_STEP, so_far: Callable[[Run], Any] | None = None) -> Work[Run]:
-    """`so_far` makes a partial result from a run that is under way."""
+def learn(
+    plan: Plan, step: int = LONGEST_STEP, so_far: Callable[[Run], Any] | None = None, model: Any = None
+) -> Work[Run]:
+    """`so_far` makes a partial result from a run that is under way. A `model` carries on from earlier samples."""
     problem, total, seconds = plan.problem, plan.legs[-1].span.stop, 0.0
     step = max(1, min(step, STEP_WORK // len(problem.channels) ** 2)) if is_streaming(plan.kind) else total
     step = min(step, WRITTEN_STEP) if issubclass(plan.kind, WrittenRule) else step
-    model = _compiled(plan.kind)(**plan.legs[0].arguments)
-    for number, (span, arguments) in enumerate(plan.legs):
-        if number:
-            model.set_params(**arguments)
+    for span, arguments in plan.legs:
+        model = _compiled(plan.kind)(**arguments) if model is None else model.set_params(**arguments)
         for start in range(span.start, span.stop, step):
             if start:
                 yield Progress(start / total, so_far and functools.partial(so_far, Run(plan, model, seconds)))

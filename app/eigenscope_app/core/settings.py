@@ -28,6 +28,7 @@ class Settings:
         self.controls = controls
         self.changes: tuple[Change, ...] = ()  # in order of time
         self.recording: Any = None  # the visitor's own Recording
+        self.feed: Any = None  # the Feed of the page, if there is one
         self.memo = Memo()  # shared with the settings that `replace` makes
         self._values = {name: parameter.default for name, parameter in controls.items()}
         self._take(values)
@@ -71,7 +72,7 @@ class Settings:
 
     def _take(self, values: dict[str, Any]) -> None:
         for name, value in values.items():
-            if name in ("changes", "recording", "memo"):
+            if name in ("changes", "recording", "feed", "memo"):
                 setattr(self, name, value)
             else:
                 self._values[name] = checked(self.control(name), value)

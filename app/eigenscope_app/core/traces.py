@@ -32,11 +32,11 @@ class Window:
         at = min(self.playhead, self.end)
         first = max(0, int((at - 1.25 * self.visible) * self.rate))
         return slice(
-            first - first % self._bucket, min(self.count, int((at + 1.75 * self.visible) * self.rate))
+            first - first % self.bucket, min(self.count, int((at + 1.75 * self.visible) * self.rate))
         )
 
     @property
-    def _bucket(self) -> int:
+    def bucket(self) -> int:
         return max(1, int(self.visible * self.rate / BUCKETS))
 
     def timeline(self, unit: Any = "s", seconds: float | None = None) -> Timeline:
@@ -50,7 +50,7 @@ class Window:
 
     def thinned(self, signals: Floats) -> tuple[Floats, Floats]:
         """Times and values inside the window: each bucket's least and greatest, in the order they came."""
-        span, bucket = self.span, self._bucket
+        span, bucket = self.span, self.bucket
         part, times = signals[span], np.arange(span.start, span.stop) / self.rate
         if bucket <= 2 or len(part) < bucket:
             return times, part

@@ -47,6 +47,7 @@ class View(MethodView):
     title: ClassVar[str]
     is_live: ClassVar[bool] = False  # whether live changes act here
     step_word: ClassVar[str] = "sample"  # what its timeline counts, where it has no rate
+    is_endless: ClassVar[bool] = False  # whether it follows a stream
     is_simulated = False  # even when the visitor has a recording
 
     def __init__(self, settings: Settings, **fixed: Any) -> None:

@@ -7,7 +7,9 @@ from typing import Any
 from eigenscope.rules import RuleError
 from eigenscope_app import rule_files
 from eigenscope_app.core.fair_race import tuned_racers
+from eigenscope_app.core.job import finish
 from eigenscope_app.core.recording_summary import part_in_use
+from eigenscope_app.core.stream_view import StreamView
 from eigenscope_app.core.tuning import TuneRequest, tuning_maps, wake_workers
 from eigenscope_app.core.turns import DroppedError
 from eigenscope_app.labs import LABS
@@ -70,6 +72,7 @@ def _pictures(session: Session, request: Request) -> Contents:
         "query": session.experiment().query() if lab.name in LABS else None,
         "awaitsLink": session.awaits_a_link,
         "hasNewFile": session.has_new_file,
+        "isEndless": view.is_endless,
         "part": settings.recording and part_in_use(settings.recording),
         "pinned": session.pin and session.pin.differences(settings),
         "editor": editor_of(view),
@@ -112,6 +115,13 @@ def _racers(session: Session, request: Request) -> Contents:
     yield from tuned_racers(view, session.lab.scores[view.raced_score])
 
 
+def _unseen(session: Session, request: Request) -> Contents:
+    """A hidden page keeps learning from its stream, and needs no picture."""
+    if isinstance(view := session.view, StreamView):
+        finish(view.follow(session.settings.feed))
+    yield {}
+
+
 def _mathematics(session: Session, request: Request) -> Contents:
     _require_run(session)
     yield mathematics_of(session.lab, session.view)
@@ -134,6 +144,7 @@ TOPICS: dict[str, Callable[[Session, Request], Contents]] = {
     "tune": _tuning,
     "racers": _racers,
     "mathematics": _mathematics,
+    "unseen": _unseen,
     "terms": _terms,
     "file": _files,
     **opening.TOPICS,

@@ -18,7 +18,7 @@ def editor_of(view: View) -> dict[str, Any] | None:
         start = starting_point(shown, settings.rule_family)
         other = f"{shown.title} is not one expression, so this begins with a simpler rule."
         return {"text": start.update_text, "note": "" if start is shown else other, "buttons": []}
-    original, buttons = settings.edited, list[Any]()
+    original, buttons, is_race = settings.edited, list[Any](), isinstance(getattr(settings, chooser), list)
     if original in view.registry and original != TYPED:
         title, others = view.registry[original].title, [name for name in view.methods if name != TYPED]
         races = [
@@ -29,7 +29,7 @@ def editor_of(view: View) -> dict[str, Any] | None:
         if races and original not in others and (pair := _raced(settings, *races[0], original)):
             buttons.append([f"Race {title}", pair])
         buttons.append(
-            [f"Back to {title}", {chooser: original if chooser == "method" else [original]}]
+            [f"Back to {title}", {chooser: [original] if is_race else original}]
             if not others
             else ["Leave it out", {chooser: others}]
         )
@@ -65,4 +65,5 @@ def typed(view: View, settings: Settings, text: str) -> Settings:
             **{new: settings.admit(new, view.value_of(old)) for old, new in pairs.items()},
             changes=tuple(sorted([*kept, *copies], key=lambda change: change.at)),
         )
-    return settings.replace(**{chooser: TYPED if chooser == "method" else [*view.methods, TYPED]})
+    is_race = isinstance(getattr(settings, chooser), list)
+    return settings.replace(**{chooser: [*view.methods, TYPED] if is_race else TYPED})

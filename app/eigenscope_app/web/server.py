@@ -17,6 +17,7 @@ from panel.io.server import get_server
 from tornado.ioloop import PeriodicCallback
 
 from eigenscope import EigenscopeWarning
+from eigenscope_app.core.following import Feed
 from eigenscope_app.core.lab import Lab
 from eigenscope_app.core.rulebook import starting_point
 from eigenscope_app.core.tuning import stop_workers
@@ -30,6 +31,7 @@ from eigenscope_app.web.session import Session
 from eigenscope_app.web.stage import WORKERS, Stage
 from eigenscope_app.web.templates import PAGES, TEMPLATES
 from eigenscope_app.web.upload import UploadHandler
+from eigenscope_data.live import Stream
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 5006
@@ -60,13 +62,15 @@ class Address:
         return [f"[{self.host}]" if ":" in self.host else self.host]
 
 
-def serve(tabs: OpenTabs, first: str, address: Address, open_browser: bool) -> None:
+def serve(
+    tabs: OpenTabs, first: str, address: Address, open_browser: bool, stream: Stream | None = None
+) -> None:
     """Run until interrupted, opening the page named `first`."""
     # On the page, divergence is a sentence.
     warnings.simplefilter("ignore", EigenscopeWarning)
     _adapt_sockets()
     memory.share_one_heap()
-    server = _listen(tabs, address)
+    server = _listen(tabs, address, stream)
     opening = f"http://{address.own_names[0]}:{server.port}{server.prefix}/{first}"
     server.start()
     PeriodicCallback(memory.release, RELEASE_MS).start()
@@ -120,11 +124,11 @@ def _adapt_sockets() -> None:
     per_app_patterns[index] = ("/ws", PromptSocket)
 
 
-def _listen(tabs: OpenTabs, address: Address) -> Any:
+def _listen(tabs: OpenTabs, address: Address, stream: Stream | None) -> Any:
     for port in range(USUAL_PORT, USUAL_PORT + PORTS_TRIED) if address.port is None else [address.port]:
         try:
             server = get_server(
-                {f"/{name}": _page(lab, tabs) for name, lab in PAGES.items()},
+                {f"/{name}": _page(lab, tabs, stream) for name, lab in PAGES.items()},
                 port=port,
                 address=address.host,
                 prefix=address.prefix,
@@ -157,12 +161,15 @@ def _listen(tabs: OpenTabs, address: Address) -> Any:
     raise ValueError(f"Port {port} is in use. Choose another with --port.")
 
 
-def _page(lab: Lab, tabs: OpenTabs) -> Callable[[], Stage]:
+def _page(lab: Lab, tabs: OpenTabs, stream: Stream | None) -> Callable[[], Stage]:
     def page() -> Stage:
         document: Any = pn.state.curdoc
         document.template = TEMPLATES.get_template("lab.html")
         document.template_variables["lab"] = lab
-        stage = Stage(Session(lab, lab.settings()), tabs, sizing_mode="stretch_both")
+        session = Session(
+            lab, lab.settings(**lab.on_stream if stream else {}), feed=Feed(stream) if lab.on_stream else None
+        )
+        stage = Stage(session, tabs, sizing_mode="stretch_both")
         document.on_session_destroyed(lambda context: stage.close())
         return stage
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from eigenscope_app.core.controls import finite_number
 from eigenscope_app.core.drawing import listed
+from eigenscope_app.core.following import Feed
 from eigenscope_app.core.lab import Lab
 from eigenscope_app.core.picture import Picture
 from eigenscope_app.core.pinning import Pin
@@ -14,6 +15,7 @@ from eigenscope_app.core.rule_settings import RuleSettings
 from eigenscope_app.core.rulebook import Rulebook
 from eigenscope_app.core.settings import MAX_CHANGES, Change, Settings
 from eigenscope_app.core.stored import RECORDING_PREFIX, Experiment, restored
+from eigenscope_app.core.stream_view import StreamView
 from eigenscope_app.core.view import IN_USE, View
 from eigenscope_app.web import refusals
 from eigenscope_app.web.budget import KEPT_SHARE, MOST_BYTES_A_TAB, working_bytes
@@ -25,8 +27,10 @@ MOST_NOTICES = 8
 
 
 class Session:
-    def __init__(self, lab: Lab, settings: Settings, tab: TabFiles | None = None) -> None:
-        self.lab, self.settings, self.tab = lab, settings, tab
+    def __init__(
+        self, lab: Lab, settings: Settings, tab: TabFiles | None = None, feed: Feed | None = None
+    ) -> None:
+        self.lab, self.settings, self.tab = lab, settings.replace(feed=feed), tab
         self.playhead = 0.0
         self.restarts = 0  # the browser plays from the start whenever this grows
         self.refusal = ""  # of the last request
@@ -48,7 +52,11 @@ class Session:
             return
         for picture in self.lab.draw(settings, playhead):
             # A picture holds its whole traces, and the preview has no Pin that would need them.
-            self._shown = None if isinstance(settings, RecordingSettings) else (settings, picture)
+            self._shown = (
+                None
+                if picture.timeline.is_endless or isinstance(settings, RecordingSettings)
+                else (settings, picture)
+            )
             yield pin.under(picture, settings, playhead) if pin else picture
 
     def obstacle(self, is_mapping: bool = False) -> Picture | None:
@@ -59,6 +67,8 @@ class Session:
         if self.awaited:
             missing = self.awaited.missing_rule(self.settings)
             return refusals.saying(missing) if missing else refusals.awaiting(self.awaited)
+        if self.view.is_endless:
+            return None
         if self._unusable or not tab:
             return self._unusable
         needed: float = tab.read_bytes()  # the preview's filtered copy
@@ -90,7 +100,18 @@ class Session:
 
     def apply(self, request: Mapping[str, Any]) -> None:
         # Asking for the next window of a trace is no reason to forget a notice.
-        if request.keys() & {"link", "uploaded", "remove", "own", "preset", "reset", "click", "set", "type"}:
+        if request.keys() & {
+            "link",
+            "uploaded",
+            "remove",
+            "own",
+            "preset",
+            "reset",
+            "click",
+            "set",
+            "type",
+            "keep",
+        }:
             self.refusal, self.notices = "", []
         self._follow_rules()
         self.playhead, self.has_new_file = max(0, finite_number(request.get("playhead", 0))), False
@@ -128,6 +149,18 @@ class Session:
         self.set(values, None if request.get("at") is None else max(0, finite_number(request["at"])))
         if self.tab and isinstance(self.settings, RecordingSettings):
             self.tab.settings = self.settings
+        if self.settings.feed:
+            self._tend(self.settings.feed, request)
+
+    def _tend(self, feed: Feed, request: Mapping[str, Any]) -> None:
+        feed.can_keep = bool(self.tab)
+        if not isinstance(view := self.view, StreamView):
+            feed.rest()
+        elif "keep" in request and self.tab:
+            self.tab.keep(view.source())
+            self.has_new_file = True
+        else:
+            view.act(request)
 
     def _follow_rules(self) -> None:
         if isinstance(before := self.settings, RuleSettings):

@@ -61,7 +61,7 @@ class Stage(JSComponent):
         while packet := await loop.run_in_executor(WORKERS, errand.next_of, packets):
             if not errand.is_dropped:
                 self._send_msg(packet)
-        if self._tabs and request.keys() & {"uploaded", "remove"}:
+        if self._tabs and request.keys() & {"uploaded", "remove", "keep"}:
             self._tabs.tidy()
 
     def close(self) -> None:

@@ -13,6 +13,8 @@ from eigenscope_app.web import batches
 from eigenscope_app.web.budget import MOST_BYTES_A_TAB, TOO_LARGE, UPLOAD_LIMITS, Allowance
 from eigenscope_app.web.upload_store import UploadStore
 from eigenscope_data import MissingParts, Recording
+from eigenscope_data.live.stream import HELD_SECONDS, Stream
+from eigenscope_data.writers.formats import write_draft
 
 MOST_FILES = 16
 READING_GROWTH = 16  # bytes of memory for a byte of a file: 8-bit samples as float64, and a copy
@@ -170,6 +172,15 @@ class TabFiles:
         finally:
             self._opening = None
             self._memory.release(folder)
+
+    def keep(self, stream: Stream) -> None:
+        """Its last ten minutes become the tab's file, or as much of them as an upload may hold."""
+        values = min(UPLOAD_LIMITS.samples, 0.99 * UPLOAD_LIMITS.bytes / 8)
+        kept = stream.kept(min(HELD_SECONDS, values / (stream.rate * (len(stream.channels) + 1))))
+        stem = re.sub(r"[^\w -]+", " ", stream.name).strip()[:60] or "stream"
+        name = f"{stem} {time.strftime('%Y-%m-%d %H.%M.%S')}.mat"
+        write_draft(kept, self.place_for(name, name, kept.samples.nbytes))
+        self.open_upload(name)
 
     def remove_upload(self) -> None:
         """Or forget the one that was lost."""

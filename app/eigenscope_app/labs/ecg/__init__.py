@@ -10,6 +10,7 @@ from eigenscope_app.labs.ecg.problem import is_for_raw_leads
 from eigenscope_app.labs.ecg.rivals import Rivals
 from eigenscope_app.labs.ecg.settings import SCORES
 from eigenscope_app.labs.ecg.stages import Stages
+from eigenscope_app.labs.ecg.stream import Stream
 
 
 def _without(stage: str, leads: int, snr: float, fetal_strength: float, **more: Any) -> dict[str, Any]:
@@ -59,13 +60,14 @@ LAB = Lab(
     "ecg",
     "Fetal ECG",
     "A baby's heartbeat emerges from leads on the mother's abdomen, found by its period alone.",
-    (ByHand, Rivals, Automatic, Stages),
+    (ByHand, Rivals, Automatic, Stages, Stream),
     PRESETS,
     SCORES,
     DEFINITIONS,
     tune_axes=("beta", "lag"),
-    plots=3,
+    plots=4,
     poster=1,
     opening=_opening,
+    on_stream={"view": "stream"},
     families=("extraction",),
 )

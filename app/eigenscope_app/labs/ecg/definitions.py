@@ -20,15 +20,16 @@ DEFINITIONS = [
     Definition(
         "Heart rate",
         r"\dfrac{60}{b_j - b_{j-1}}",
-        "In beats a minute, from the times b of two beats in seconds. A pause breaks the line.",
-        "automatic stages",
+        "In beats a minute, from the times b of two beats in seconds. A pause breaks the line."
+        " On a stream, the interval is the median of the last four.",
+        "automatic stages stream",
     ),
     Definition(
         "F1",
         r"\dfrac{2\,\text{matched}}{\text{found} + \text{reference}}",
         "A beat is matched if it is within 50 ms of a reference beat. The reference scores the method, and "
         "never steers it.",
-        "automatic stages",
+        "automatic stages stream",
     ),
     Definition(
         "Beat over scatter",

@@ -9,18 +9,20 @@ from eigenscope_app.labs.extraction.noise import Noise
 from eigenscope_app.labs.extraction.outcome import SCORES
 from eigenscope_app.labs.extraction.presets import PRESETS
 from eigenscope_app.labs.extraction.race import RuleRace
+from eigenscope_app.labs.extraction.stream import Stream
 from eigenscope_app.labs.extraction.watch import Watch
 
 LAB = Lab(
     "extraction",
     "Source extraction",
     "One source is pulled out of a noisy mixture, because it resembles its own past the most.",
-    (Watch, RuleRace, Noise, Landscapes, Lags, InTurn),
+    (Watch, RuleRace, Noise, Landscapes, Lags, InTurn, Stream),
     PRESETS,
     SCORES,
     DEFINITIONS,
     tune_axes=("beta", "snr"),
     plots=6,
     poster=3,
+    on_stream={"view": "stream"},
     families=("extraction",),
 )

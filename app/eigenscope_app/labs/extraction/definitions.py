@@ -8,7 +8,7 @@ DEFINITIONS = [
         r"10 \log_{10} \dfrac{\frac{1}{n-1}\sum_{j \ne k} g_j^2}{g_k^2},\quad g = A^\top w",
         "The mean power of the other sources in the output, over that of the wanted source k, among n. Lower "
         "is better. It leaves the noise out.",
-        "watch race success lags turn",
+        "watch race success lags turn stream",
     ),
     Definition(
         "Mark of success",
@@ -41,6 +41,6 @@ DEFINITIONS = [
         r"\dfrac{w^\top R_\tau w}{w^\top R_0 w}",
         "How like the output is to itself τ samples earlier. Its highest value over all w is λ₁, the "
         "periodicity.",
-        "watch race lags turn landscapes",
+        "watch race lags turn landscapes stream",
     ),
 ]

@@ -13,6 +13,7 @@ from eigenscope_app.labs.ica.race import MethodRace
 from eigenscope_app.labs.ica.rebuild import Rebuild
 from eigenscope_app.labs.ica.settings import StreamingSettings
 from eigenscope_app.labs.ica.stages import Stages
+from eigenscope_app.labs.ica.stream import Stream
 from eigenscope_app.labs.ica.waves import Waves
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -41,13 +42,14 @@ LAB = Lab(
     "ica",
     "Independent components",
     "Mixed signals are whitened, and then turned until each output holds one source.",
-    (Stages, Waves, Contrast, Matrices, Blocks, Online, MethodRace, Rebuild),
+    (Stages, Waves, Contrast, Matrices, Blocks, Online, MethodRace, Rebuild, Stream),
     PRESETS,
     SCORES,
     DEFINITIONS,
     tune_axes=("samples", "snr"),
     plots=6,
     poster=4,
+    on_stream={"view": "stream"},
     families=("ica",),
     make_settings=StreamingSettings,
 )

@@ -10,14 +10,14 @@ DEFINITIONS = [
         "p holds the gain of each of n sources in each output, with rows scaled to length 1. It is 0 when "
         "each output holds one source, and 1 when it holds all equally. On a recording, the method's own last"
         " answer stands for the sources.",
-        "stages waves contrast matrices blocks online race",
+        "stages waves contrast matrices blocks online race stream",
     ),
     Definition(
         "Kurtosis",
         r"\dfrac{E\,y^4}{(E\,y^2)^2} - 3",
         "Of a real, centred output y. It is 0 for a Gaussian, positive for a spiky signal and negative for a "
         "flat one.",
-        "race online rebuild",
+        "race online rebuild stream",
     ),
     Definition(
         "Contrast",

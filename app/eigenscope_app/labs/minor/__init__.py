@@ -13,6 +13,7 @@ from eigenscope_app.labs.minor.race import RuleRace
 from eigenscope_app.labs.minor.rules import MINOR, PRINCIPAL, EndSettings
 from eigenscope_app.labs.minor.spectrum import Spectrum
 from eigenscope_app.labs.minor.step_limits import StepLimits
+from eigenscope_app.labs.minor.stream import Stream
 
 _AGAINST_DOUGLAS = {"view": "race", "covariance": "exact", "methods": ["weighted-moller", "mdouglas"]}
 PRESETS: dict[str, dict[str, Any]] = {
@@ -58,12 +59,13 @@ LAB = Lab(
     "minor",
     "Minor components",
     "Weight vectors turn towards the directions in which the data varies least, until the step is too long.",
-    (Curves, RuleRace, Modes, StepLimits, Geometry, Fit, Spectrum),
+    (Curves, RuleRace, Modes, StepLimits, Geometry, Fit, Spectrum, Stream),
     PRESETS,
     SCORES,
     DEFINITIONS,
     tune_axes=("eta", "ar"),
     opening=_opening,
+    on_stream={"view": "stream", "method": "guarded-moller"},
     families=(MINOR, PRINCIPAL),
     make_settings=EndSettings,
 )

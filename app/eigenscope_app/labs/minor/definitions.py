@@ -8,8 +8,8 @@ DEFINITIONS = [
         r"\dfrac{|w^\top u|}{\|w\|\,\|u\|}",
         "Between a column w and the true eigenvector u that it should find. 1 is exact. Where only a subspace"
         " is identified, u is the nearest direction in it. On a recording, the truth is the covariance of all"
-        " of it.",
-        "curves race modes map",
+        " of it. On a real stream, it is the running covariance.",
+        "curves race modes map stream",
     ),
     Definition(
         "Length",

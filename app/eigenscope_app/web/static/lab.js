@@ -2,6 +2,7 @@
 import { Controls } from "./controls.js"
 import { fillSegments, h, refill, setText } from "./dom.js"
 import { Editor } from "./editor.js"
+import { Endless } from "./endless.js"
 import { Uploader } from "./files.js"
 import { MathematicsPanel } from "./mathematics.js"
 import { RacerTuning } from "./racers.js"
@@ -56,6 +57,7 @@ export class Frame extends EventTarget {
     this.editor = new Editor(this)
     const explaining = this.openRequests("mathematics", (packet) => this.mathematics.show(packet))
     this.mathematics = new MathematicsPanel(this.element, this.viewer, this.controls, () => explaining.ask({}))
+    this.endless = new Endless(this)
     this.racers = new RacerTuning(this)
     this.setMode("rerun")
   }
@@ -114,6 +116,7 @@ export class Frame extends EventTarget {
       Boolean(this.only),
     )
     this.showValues()
+    this.endless.receive(packet)
     this.editor.receive(packet, request)
     if (picture) this.mathematics.follow(JSON.stringify([view?.value, picture.equation]), Boolean(picture.equation))
     showTable(this.pinned, packet.pinned)
@@ -122,10 +125,11 @@ export class Frame extends EventTarget {
     if (picture) {
       const fresh = subject !== this.subject
       this.subject = subject
-      this.uploader.invitation.hidden = picture.plots.length > 0
+      this.uploader.invitation.hidden = picture.plots.length > 0 || packet.isEndless
       this.showActions(picture.actions)
       viewer.show(picture, packet.changes, fresh)
-      if (fresh) viewer.transport.restart()
+      if (packet.isEndless) viewer.transport.pauseAt(0)
+      else if (fresh) viewer.transport.restart()
     }
     if (refusal || !picture) viewer.say(refusal || packet.error, "bad", picture?.progress)
     this.dispatchEvent(new Event("packet"))
@@ -144,11 +148,14 @@ export class Frame extends EventTarget {
 
   showActions(actions) {
     this.actions.hidden = !actions.length
-    refill(this.actions, actions, () =>
-      actions.map(({ label, values, address, topic }) =>
-        h("button.primary", { onclick: () => (address ? location.assign(address) : topic ? this[topic].start() : this.ask({ set: values })) }, label),
-      ),
-    )
+    // The buttons stay while their words change, so that Pause keeps the focus.
+    refill(this.actions, actions.length, () => actions.map(() => h("button")))
+    for (const [i, { label, values, request, address, topic }] of actions.entries()) {
+      const button = this.actions.children[i]
+      setText(button, label)
+      button.className = i && request ? "" : "primary"
+      button.onclick = () => (address ? location.assign(address) : topic ? this[topic].start() : this.ask(request ?? { set: values }))
+    }
   }
 
   follow(time, read) {
@@ -169,7 +176,8 @@ export class Frame extends EventTarget {
   announce(number) {
     if (!this.viewer.isPainted) return requestAnimationFrame(() => this.announce(number))
     const settled = this.requests.isIdle && this.viewer.progress.hidden && !this.racers.isRunning
+    const { arrived } = this.viewer.transport.timeline
     Object.assign(this.element.dataset, { shown: number, settled })
-    this.element.dispatchEvent(new CustomEvent("eigenscope:shown", { bubbles: true, composed: true, detail: { number, settled } }))
+    this.element.dispatchEvent(new CustomEvent("eigenscope:shown", { bubbles: true, composed: true, detail: { number, settled, arrived } }))
   }
 }

@@ -29,11 +29,12 @@ export function render({ model }) {
   const themeWatcher = new MutationObserver(() => frame.setTheme())
   frame.setTheme()
   themeWatcher.observe(document.documentElement, { attributeFilter: ["data-theme"] })
-  ;(ownsPage ? document : frame.element).addEventListener("keydown", (event) => tools.onKey(event) || frame.viewer.onKey(event))
+  ;(ownsPage ? document : frame.element).addEventListener("keydown", (event) => frame.endless.onKey(event) || tools.onKey(event) || frame.viewer.onKey(event))
   if (ownsPage) model.document.on_event("connection_lost", () => recover(frame))
   model.on("msg:custom", (buffer) => frame.route(unpack(buffer)))
   model.on("remove", () => {
     themeWatcher.disconnect()
+    frame.endless.receive({})
     frame.viewer.transport.setPlaying(false)
     frame.viewer.sounds.stop()
   })

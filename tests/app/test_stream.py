@@ -1,0 +1,187 @@
+"""Each lab on an endless stream, with a clock that the test turns."""
+
+import gc
+import re
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import eigenscope as es
+from eigenscope_app import show
+from eigenscope_app.core.following import MOST_BEHIND_SECONDS, Feed
+from eigenscope_app.core.reading import RecordingSettings
+from eigenscope_app.labs import LABS
+from eigenscope_app.web.answers import TOPICS
+from eigenscope_app.web.open_tabs import OpenTabs
+from eigenscope_app.web.session import Session
+from eigenscope_data import live
+from outlet import until
+from stirring import check
+
+pytestmark = pytest.mark.filterwarnings("ignore::eigenscope.EigenscopeWarning")
+
+
+class Page:
+    def __init__(self, lab, stream=None, tab=None, **values):
+        self.now = 0.0
+        settings = LABS[lab].settings(**{"view": "stream", **values})
+        self.feed = Feed(stream, lambda: self.now)
+        self.session = Session(LABS[lab], settings, tab, self.feed)
+        self.ask()
+
+    def ask(self, **request):
+        self.answer = list(TOPICS["picture"](self.session, request))[-1]
+        assert "error" not in self.answer and not self.answer["refusal"], self.answer
+        return self.answer["picture"]
+
+    def wait(self, seconds, every=1.0):
+        for _ in range(round(seconds / every)):
+            self.now += every
+            picture = self.ask()
+        return picture
+
+    def press(self, label):
+        return self.ask(
+            **next(each.request for each in self.answer["picture"].actions if each.label == label)
+        )
+
+    @property
+    def samples(self):
+        return self.feed.follower.stream.kept().samples
+
+
+def said(picture):
+    return float(re.findall(r"-?\d+\.?\d*", picture.sentence.replace("−", "-"))[-1])
+
+
+@pytest.mark.parametrize(
+    ("lab", "model"),
+    [
+        ("minor", es.WeightedMoller(eta=0.02, beta=0.999, seed=0)),
+        ("extraction", es.QuasiNewtonCCA(beta=0.999)),
+        ("ica", es.ica.BlockICA(seed=0)),
+    ],
+)
+def test_it_learns_what_the_library_does_however_often_the_page_asks(lab, model):
+    often, seldom = Page(lab), Page(lab)
+    pictures = often.wait(12, 0.125), seldom.wait(12, 12)
+    model.partial_fit(often.samples)
+    for page in (often, seldom):
+        np.testing.assert_allclose(page.session.view.fitted().components_, model.components_, atol=1e-8)
+    for one, other in zip(*(picture.plots[-1].marks for picture in pictures), strict=True):
+        np.testing.assert_allclose(one.y, other.y, atol=1e-8)
+    check(pictures[0], LABS[lab])
+
+
+def test_the_sentences_state_what_numpy_finds():
+    page = Page("minor")
+    picture, (W, stream) = page.wait(20), (page.session.view.fitted().components_, page.feed.follower.stream)
+    cosines = np.abs(np.sum(W * np.linalg.eigh(stream.covariance)[1].T[:3], axis=1))
+    assert said(picture) == pytest.approx(cosines.min(), abs=6e-4)
+    page = Page("extraction")
+    picture = page.wait(20)
+    power = (page.session.view.fitted().components_[0] @ page.feed.follower.stream.mixing) ** 2
+    assert picture.sentence.startswith("Source 1 comes out")
+    assert said(picture) == pytest.approx(10 * np.log10(power[1:].mean() / power[0]), abs=0.6)
+
+
+@pytest.mark.parametrize(
+    ("lab", "values"), [("minor", {}), ("extraction", {}), ("ica", {}), ("ica", {"tracker": "easi"})]
+)
+def test_trouble_is_felt_and_then_overcome(lab, values):
+    page = Page(lab, **values)
+    assert page.wait(30).tone == "good"
+    page.press("Change the mixture")
+    assert page.wait(0.2, 0.2).tone != "good"
+    assert page.wait(60, 5).tone == "good"
+
+
+def test_a_slider_acts_at_once_and_keeps_what_was_learnt():
+    page, model = Page("minor"), es.WeightedMoller(eta=0.02, beta=0.999, seed=0)
+    page.wait(4)
+    page.ask(set={"eta": 0.005, "memory": 2.0})
+    page.wait(4)
+    model.partial_fit(page.samples[:1000]).set_params(eta=0.005, beta=0.998).partial_fit(page.samples[1000:])
+    np.testing.assert_allclose(page.session.view.fitted().weights_, model.weights_)
+    page.ask(set={"eta": 5.0})
+    assert page.wait(1).sentence.startswith("Diverged")
+    page.ask(set={"eta": 0.02, "r": 2})
+    assert "lowest cosine" in page.wait(2).sentence and len(page.feed.follower.rows) == 2
+
+
+def test_pause_freezes_the_picture_and_not_the_learning():
+    page = Page("extraction")
+    before = page.wait(3)
+    page.press("Pause")
+    np.testing.assert_array_equal(page.wait(5).plots[0].marks[0].y, before.plots[0].marks[0].y)
+    assert page.session.view.fitted().n_samples_seen_ == 2000
+    assert not np.array_equal(page.press("Resume").plots[0].marks[0].y, before.plots[0].marks[0].y)
+
+
+def test_a_page_that_was_away_for_long_skips_to_the_present():
+    page = Page("extraction")
+    page.wait(3)
+    assert "fell behind" in page.wait(20 * MOST_BEHIND_SECONDS, 20 * MOST_BEHIND_SECONDS).notices[0]
+    assert page.session.view.fitted().n_samples_seen_ < 1000 and page.wait(2).tone == "good"
+
+
+def test_memory_stays_flat():
+    page = Page("extraction")
+    page.wait(70, 5)
+    tracemalloc.start()
+    held = []
+    for _ in range(2):
+        page.wait(40, 2)
+        gc.collect()
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert held[1] - held[0] < 30_000  # the outputs of these 40 s alone would be 80,000
+
+
+def test_the_monitor_follows_the_fetus_and_says_when_it_cannot():
+    page = Page("ecg")
+    assert page.wait(1).sentence == "Warming up."
+    picture = page.wait(24, 2)
+    assert "F1 is 1.000" in picture.sentence and picture.tone == "good"
+    true, _, fetal = (mark.y[-1] for mark in picture.plots[2].marks[-3:])
+    assert fetal == pytest.approx(true, abs=4)
+    check(picture, LABS["ecg"])
+
+
+def test_the_last_minutes_become_the_tabs_file():
+    tabs = OpenTabs(RecordingSettings(), 1e9, 1e9)
+    page = Page("ica", tab=tabs.enter(None))
+    page.wait(5)
+    page.press("Keep the last ten minutes")
+    kept = page.session.tab.recording()
+    assert page.answer["hasNewFile"] and kept.rate == 250 and kept.channels == page.feed.follower.channels
+    np.testing.assert_array_equal(kept.samples, page.samples)
+    tabs.store.close()
+
+
+@pytest.mark.parametrize("lab", LABS)
+def test_visitors_share_a_real_stream_in_any_unit_with_their_own_settings(lab):
+    X = 1e-6 * np.random.default_rng(0).laplace(size=(4000, 14)) + 1e-3
+    X[1000:1100] = np.nan
+    with live.from_chunks(iter([X]), 8000) as stream:
+        until(lambda: stream.count == len(X))
+        pages = [
+            Page(lab, stream, memory=memory, stream_high_pass=20.0, first_shown=3) for memory in (0.1, 5.0)
+        ]
+        assert "3 to 14 of 14" in pages[0].answer["picture"].plots[0].title
+        assert pages[0].feed.follower is not pages[1].feed.follower
+        assert not [action for action in pages[0].answer["picture"].actions if "trouble" in action.request]
+        assert "Change the mixture" in [
+            action.label for action in pages[0].ask(set={"simulated": True}).actions
+        ]
+
+
+def test_show_takes_an_iterator_of_chunks():
+    X = np.random.default_rng(0).laplace(size=(3000, 2)) @ [[1, 2], [0, 1]]
+    with pytest.raises(ValueError, match="rate"):
+        show("ica", iter([X]))
+    lab = show("ica", iter(np.split(X, 30)), rate=2500, stream_high_pass=0.0)
+    until(lambda: lab.stream.state == "ended")
+    assert es.ica.amari_index(lab.model.components_, np.array([[1, 0], [2, 1]])) < 0.1
+    assert "has ended" in lab.picture.sentence
