@@ -1,8 +1,10 @@
 """The files of rules that whoever started the program named. No request can add to them."""
 
 import threading
+import warnings
 from pathlib import Path
 
+from eigenscope import EigenscopeWarning
 from eigenscope.rules import RuleError, load_rules
 
 _LOADED: dict[Path, tuple[object, str]] = {}  # what each was when it was read, and its fault
@@ -13,6 +15,8 @@ def add(path: Path) -> None:
     file = path.absolute()
     if not file.is_file():
         raise ValueError(f"There is no file of rules at {path}.")
+    # Commands and pages say how a run ended. Set later, this would be undone by the compiler's thread.
+    warnings.simplefilter("ignore", EigenscopeWarning)
     stamp = _stamp(file)
     load_rules(file)
     _LOADED[file] = stamp, ""

@@ -157,7 +157,7 @@ def test_saving_the_file_changes_the_page_and_a_fault_keeps_the_last_rule(mine):
     assert faulty["refusal"].startswith("mine.py, line 6: NameError")
     assert faulty["picture"].sentence == good["picture"].sentence
     save(mine, FILE.replace("my_rule", "renamed"))
-    assert "no longer a rule my_rule" in ask(session)["notices"][0]
+    assert "my_rule went from its file" in ask(session)["notices"][0]
 
 
 def test_a_link_names_the_file_that_it_needs_and_opens_once_that_is_there(mine):
@@ -291,7 +291,7 @@ def test_tuning_uses_other_trials_and_helps_on_those_raced():
         eta=0.004,
         trials=9,
     )
-    assert min(fair_race.TRIALS) >= session.settings.control("trials").bounds[1]
+    assert min(*fair_race.SEARCHED, *fair_race.CONFIRMING) >= session.settings.control("trials").bounds[1]
     before, (*_, tuned) = session.view.result, TOPICS["racers"](session, {"start": True})
     assert tuned["values"].keys() == {"weighted-moller.eta", "moller.eta"}
     session.set(tuned["values"])
@@ -302,3 +302,39 @@ def test_tuning_uses_other_trials_and_helps_on_those_raced():
         ]
         assert np.median(steps[0]) < np.median(steps[1]) / 3
     assert not view_of("minor", view="race", recording=RECORDING).knobs()
+
+
+def test_a_rule_that_no_step_can_hold_is_not_blamed_on_its_step():
+    for text in ("w + eta*R @ w", "w - eta*(R @ w - (w @ R @ w)*w)"):
+        picture = view_of("minor", end="principal", method="typed", update=text, eta=0.01).picture()
+        assert picture.outcome.diverged and "too long" not in picture.sentence
+
+
+def test_what_was_set_survives_a_slip_in_the_editor_and_a_turn_of_the_switch():
+    session = session_of(method="typed", update=MOLLER, eta=0.05, methods=["oja", "peng"])
+    session.set({"eta": 0.01}, live_at=900)
+    before = session.settings
+    assert ask(session, type="")["typo"]
+    for request in (
+        {"type": MOLLER.replace("eta", "et")},
+        {"type": MOLLER},
+        *({"set": {"end": end}} for end in ("principal", "minor")),
+    ):
+        ask(session, **request)
+    assert session.settings.key == before.key
+
+
+def test_a_rules_own_step_leaves_the_shared_one_alone():
+    session = session_of()
+    ask(session, link="method=gha&eta=0.1")
+    assert session.view.unfitted("gha").eta == 0.1
+    ask(session, set={"end": "minor"})
+    assert session.view.unfitted("weighted-moller").eta == 0.02
+
+
+def test_a_pin_notices_that_the_rule_was_saved(mine):
+    session = session_of(method="my_rule", steps=300)
+    ask(session)
+    ask(session, pin=True)
+    save(mine, FILE.replace("W + eta", "W + 2 * eta"))
+    assert ask(session)["pinned"].rows == [["my_rule", "as it was", "defined again"]]

@@ -59,10 +59,11 @@ class Follower:
 
     @property
     def has_diverged(self) -> bool:
-        return getattr(self.model, "diverged_", False)
+        return self.diverged_at is not None
 
     def forget(self) -> None:
         self.model: Any = None
+        self.diverged_at: int | None = None
         self.rows: Floats = np.zeros((0, len(self.channels)))  # the filters in use, on `inputs`
         self._kind: Any = None
         self._arguments: dict[str, Any] = {}
@@ -113,6 +114,8 @@ class Follower:
                 outputs[:, : len(self.rows)] = (arrivals.samples - self._mean) @ self.rows.T
             plan = Plan(self._kind, arrivals, [Leg(slice(0, len(raw)), self._arguments)])
             self.model = finish(learn(plan, model=self.model)).model
+            if not self.has_diverged and getattr(self.model, "diverged_", False):
+                self.diverged_at = stop
         self.inputs.append(samples)
         self.outputs.append(outputs)
         if stop % self.hop == 0:

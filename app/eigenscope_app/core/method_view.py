@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from eigenscope.extraction.batch import BatchRule
 from eigenscope.mathematics import Mathematics
+from eigenscope.minor import BatchEigh
 from eigenscope.rules import WrittenRule
 from eigenscope_app.core.controls import ALGORITHM, Controls, Registry, own_control
 from eigenscope_app.core.drawing import listed
@@ -132,6 +134,8 @@ class MethodView:
 
     def tunable(self, method: str) -> list[str]:
         kind = self.registry[method]
+        if issubclass(kind, BatchRule | BatchEigh):  # forgetting would make it another method
+            return []
         names = dict.fromkeys((*getattr(kind, "own_parameters", ()), *TUNED))
         return [self.slider_of(method, name) for name in names if name in kind.param]
 

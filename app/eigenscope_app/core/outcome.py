@@ -66,8 +66,11 @@ class Outcome(Generic[Detail]):
         )
 
     def is_better_than(self, other: "Outcome[Any]") -> bool:
-        """Clearly so: slipping across a mark is not enough to name a cause."""
-        return self.grade > other.grade and (other.is_unstable or 2 * self.error <= other.error)
+        """Clearly so: slipping across a mark is not enough to name a cause, nor is a wrong run that has
+        merely not blown up yet."""
+        if other.is_unstable:
+            return self.grade > 1 or (self.grade == 1 and self.status.state != State.MOVING)
+        return self.grade > other.grade and 2 * self.error <= other.error
 
     @property
     def sentence(self) -> str:

@@ -5,6 +5,7 @@ import dataclasses
 from eigenscope_app.core.controls import caption
 from eigenscope_app.core.lab import Lab
 from eigenscope_app.core.picture import Line, Picture, Table
+from eigenscope_app.core.rulebook import TYPED
 from eigenscope_app.core.settings import Settings
 
 
@@ -36,6 +37,9 @@ class Pin:
             if (before := then.settings.values().get(name)) != (after := now.settings.values().get(name))
             and name in {"view", *then.shown(), *now.shown()}
         ]
+        for method in {*then.methods} & {*now.methods} & (now.settings.added.keys() - {TYPED}):
+            if then.registry[method] is not now.registry[method]:
+                rows.append([now.titles([method]), "as it was", "defined again"])
         if settings.changes != self._settings.changes:
             rows.append(["Live changes", str(len(self._settings.changes)), str(len(settings.changes))])
         return Table(["", "Pinned", "Now"], rows or [["Nothing differs yet", "", ""]])

@@ -1,10 +1,11 @@
 """Settings whose methods and sliders change as rules are loaded, edited and chosen."""
 
+from collections.abc import Collection
 from typing import Any, Self
 
 from eigenscope_app.core.controls import admissible, checked
 from eigenscope_app.core.rulebook import TYPED, TYPING, Menu, Offer, Rulebook, file_of, offer
-from eigenscope_app.core.settings import Settings
+from eigenscope_app.core.settings import Change, Settings
 
 # Shared controls that a rule's own slider of the same name stands in for.
 YIELDING = ("eta", "mu", "alpha", "beta")
@@ -21,6 +22,7 @@ class RuleSettings(Settings):
         self.menu, self.rulebook, self._aliases = menu, rulebook, dict[str, str]()
         self._offer = Offer(menu.controls, {}, {})
         self._parked: dict[str, Any] = {}  # a name that is half typed must not cost a slider its value
+        self._parked_changes: list[Change] = []
         super().__init__(menu.controls)
         self._rebuild()
         self._take(values)
@@ -50,6 +52,9 @@ class RuleSettings(Settings):
 
     def spelt(self, name: str) -> str:
         return self._aliases.get(name, name)
+
+    def means_shared(self, name: str, given: Collection[str]) -> bool:
+        return name in self._aliases and name in self.controls and self.spelt(name) in given
 
     def precedence(self, name: str) -> int:
         if name in self.structure:
@@ -103,10 +108,10 @@ class RuleSettings(Settings):
             self._rebuild()
         rest = {name: value for name, value in values.items() if name not in structure}
         for name in sorted(rest, key=self.precedence):
-            if name in self._aliases:
+            if self.means_shared(name, rest):
+                self._values[name] = checked(self.controls[name], rest[name])
+            elif name in self._aliases:
                 self._values[self.spelt(name)] = checked(self.control(name), rest[name])
-                if name in self.controls:
-                    self._values[name] = admissible(self.controls[name], rest[name])
             else:
                 super()._take({name: rest[name]})
             if name in self.choosers:
@@ -120,7 +125,7 @@ class RuleSettings(Settings):
         defaults = {name: parameter.default for name, parameter in self.menu.controls.items()}
         blank = self.replace(**defaults, changes=())
         blank._values |= {name: parameter.default for name, parameter in blank.controls.items()}
-        blank._parked = {}
+        blank._parked, blank._parked_changes, blank.changes = {}, [], ()
         blank._find_aliases()
         return blank.replace(**values)
 
@@ -143,7 +148,9 @@ class RuleSettings(Settings):
                 )
             elif name not in self._values:
                 self._values[name] = admissible(parameter, self._parked.pop(name, parameter.default))
-        self.changes = tuple(change for change in self.changes if change.name in self.controls)
+        changes = sorted([*self.changes, *self._parked_changes], key=lambda change: change.at)
+        self.changes = tuple(change for change in changes if change.name in self.controls)
+        self._parked_changes = [change for change in changes if change.name not in self.controls]
 
     def _find_aliases(self) -> None:
         running, registry = self.chosen(self.chooser), self.registry

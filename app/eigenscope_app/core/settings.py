@@ -1,7 +1,7 @@
 """The settings of an experiment. A run is a pure function of them."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
 from eigenscope_app.core.controls import Controls, admissible, checked
@@ -55,6 +55,10 @@ class Settings:
     def spelt(self, name: str) -> str:
         """The control that a name means now."""
         return name
+
+    def means_shared(self, name: str, given: Collection[str]) -> bool:
+        """Whether a bare name stands beside that of a rule's own slider, as in a whole link."""
+        return False
 
     def precedence(self, name: str) -> int:
         """Values are taken in this order, since some decide what others mean."""

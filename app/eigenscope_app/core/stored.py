@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlencode
 import param
 
 from eigenscope.rules import RuleError
-from eigenscope_app.core.controls import brief, finite_number
+from eigenscope_app.core.controls import admissible, brief, finite_number
 from eigenscope_app.core.format_1 import read_as_then
 from eigenscope_app.core.reading import NONE, OWN, RecordingSettings
 from eigenscope_app.core.settings import MAX_CHANGES, Change, Settings
@@ -174,12 +174,16 @@ def amended(settings: Kind, stored: dict[str, Any]) -> tuple[Kind, list[str]]:
     """With these values from outside, and a notice for each that had to give way."""
     notices = []
     for name in sorted(stored, key=settings.precedence):
-        parameter, value = settings.controls.get(settings.spelt(name)), stored[name]
+        own, is_shared = settings.spelt(name), settings.means_shared(name, stored)
+        parameter, value = settings.controls.get(name if is_shared else own), stored[name]
         if parameter is None:
             notices.append(f"Left out {brief(name)}, which is no setting here.")
             continue
         try:
-            settings = settings.replace(**{name: (held := settings.admit(name, value))})
+            held = admissible(parameter, value) if is_shared else settings.admit(name, value)
+            settings = settings.replace(
+                **{name: held, **({own: getattr(settings, own)} if is_shared else {})}
+            )
         except (ValueError, TypeError) as error:
             why = f" {error}" if isinstance(error, RuleError) else ""
             notices.append(f"{parameter.label} cannot be {brief(value)}, so it has its default.{why}")

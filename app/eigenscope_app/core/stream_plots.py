@@ -50,9 +50,17 @@ def lanes_until_now(
 def outputs_plot(title: str, follower: Follower, colour: str | None = None, **options: Any) -> Plot:
     count = max(1, len(follower.rows))
     colours = [colour or component_colour(index) for index in range(count)]
-    return lanes_until_now(
+    plot = lanes_until_now(
         title, follower, follower.outputs, slice(count), numbered("y", count), colours, **options
     )
+    return replace(plot, marks=[*plot.marks, *_diverged(follower, plot.x, 0)])
+
+
+def _diverged(follower: Follower, across: Axis, level: float) -> list[Mark]:
+    if follower.diverged_at is None:
+        return []
+    since = max(across.low, (follower.diverged_at - follower.at) / follower.rate)
+    return [Line([since, 0], [level, level], colour="warn", dashed=True, width=1, label="diverged")]
 
 
 def score_line(
@@ -66,7 +74,14 @@ def score_line(
     return Line(times, drawn, time=times, colour=colour, preview=False, measured=Measured(values), **style)
 
 
-def scores_plot(title: str, follower: Follower, up: Axis, marks: Sequence[Mark], **options: Any) -> Plot:
+def scores_plot(
+    title: str,
+    follower: Follower,
+    up: Axis,
+    marks: Sequence[Mark],
+    of_the_method: bool = True,
+    **options: Any,
+) -> Plot:
     """With a line at each trouble that was made, and a fainter one where a slider moved."""
 
     def ago(index: int) -> float:
@@ -83,4 +98,9 @@ def scores_plot(title: str, follower: Follower, up: Axis, marks: Sequence[Mark],
         ),
         *(Rule(x=at, colour="warn", text=caption.lower() * (at == events[-1][0])) for at, caption in events),
     ]
-    return Plot(title, Axis(AGO, -SCORE_SECONDS, 0), up, [*rules, *marks], **options)
+    across, middle = (
+        Axis(AGO, -SCORE_SECONDS, 0),
+        np.sqrt(up.low * up.high) if up.log else (up.low + up.high) / 2,
+    )
+    lost = _diverged(follower, across, middle) if of_the_method else []
+    return Plot(title, across, up, [*rules, *marks, *lost], **options)

@@ -16,7 +16,8 @@ def editor_of(view: View) -> dict[str, Any] | None:
     if TYPED not in view.methods:
         shown = view.registry[view.method]
         start = starting_point(shown, settings.rule_family)
-        other = f"{shown.title} is not one expression, so this begins with a simpler rule."
+        begins = "a simpler rule" if start.title == "Typed rule" else start.title
+        other = f"{shown.title} has no text to edit, so this begins with {begins}."
         return {"text": start.update_text, "note": "" if start is shown else other, "buttons": []}
     original, buttons, is_race = settings.edited, list[Any](), isinstance(getattr(settings, chooser), list)
     if original in view.registry and original != TYPED:
@@ -47,6 +48,7 @@ def typed(view: View, settings: Settings, text: str) -> Settings:
     """The first edit of a rule takes over its sliders as they stand, live changes too. In a race it joins in."""
     if not (chooser := view.chooser_in(settings)):
         raise ValueError("This view has no rule to edit.")
+    text = text or " "  # no text at all would mean no typed rule
     if TYPED in view.methods:
         return settings.replace(update=text)
     original, kind = view.method, view.registry[view.method]

@@ -166,7 +166,9 @@ class Session:
         if isinstance(before := self.settings, RuleSettings):
             self.settings = now = before.with_rules(Rulebook.now(self.lab.families))
             if gone := sorted(before.in_choosers - now.registry.keys()):
-                self.notices.append(f"There is no longer a rule {listed(gone)}.")
+                self.notices.append(
+                    f"The rule {listed(gone)} went from its file, so another method was chosen."
+                )
 
     def _take_preset(self, values: Mapping[str, Any]) -> None:
         """One that names a scene would mislead on a recording, so it goes back to the simulation."""

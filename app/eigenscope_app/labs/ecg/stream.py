@@ -111,7 +111,7 @@ class Stream(StreamView):
         return [
             self.channels_plot(follower),
             _fetal_plot(follower),
-            scores_plot("Heart rates", follower, Axis("beats a minute", 30, top), rates),
+            scores_plot("Heart rates", follower, Axis("beats a minute", 30, top), rates, of_the_method=False),
             outputs_plot(f"{self.titles(self.methods)}, on the leads", follower, self.colours[self.method]),
         ]
 

@@ -1,6 +1,7 @@
 """The rules of the lab, at both ends of the spectrum, and what each does near its solution."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Self
 
 import param
 
@@ -55,10 +56,16 @@ class EndSettings(RuleSettings):
     """Choosing a rule turns the switch to its end, and turning the switch brings that end's rules."""
 
     structure = ("end", *RuleSettings.structure)
+    _other_end: Mapping[str, Any] = {}  # what was chosen there
 
     @property
     def rule_family(self) -> str:
         return self.end
+
+    def reset(self, **values: Any) -> Self:
+        blank = super().reset()
+        blank._other_end = {}
+        return blank.replace(**values)
 
     def _chose(self, chooser: str) -> None:
         ends = [end_of(self.registry[name]) for name in self.chosen(chooser) if name != TYPED]
@@ -71,4 +78,11 @@ class EndSettings(RuleSettings):
         for chooser, principal in FIRST_PRINCIPAL.items():
             kept = [name for name in self.chosen(chooser) if end_of(self.registry[name]) == self.end]
             first = principal if self.end == PRINCIPAL else self.controls[chooser].default
-            self._values[chooser] = first if not kept else kept if isinstance(first, list) else kept[0]
+            if kept:
+                self._values[chooser] = kept if isinstance(first, list) else kept[0]
+                continue
+            earlier = self._other_end.get(chooser, first)
+            names = earlier if isinstance(earlier, list) else [earlier]
+            fits = all(name in self.registry and end_of(self.registry[name]) == self.end for name in names)
+            self._other_end = {**self._other_end, chooser: self._values[chooser]}
+            self._values[chooser] = earlier if fits else first

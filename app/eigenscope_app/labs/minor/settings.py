@@ -171,7 +171,9 @@ class RuleView(StabilityView):
             words = f"The limit {limit:.4g} holds only near the solution: started there,"
             if not isinstance(near := self.but(changes=()).near(self.method), str):
                 yield Cause("start", words, type(self)(self.settings, initial=near.solution))
-        if has_step and (outcome.is_unstable or outcome.found == Found.NOTHING):
+        # Where no step is stable, a shorter one only puts the end off.
+        could_hold = self.step_limit(self.method) != 0 and getattr(outcome.detail, "rests", True)
+        if has_step and could_hold and (outcome.is_unstable or outcome.found == Found.NOTHING):
             yield self.suspect(
                 f"The step is too long: with η = {(eta := _rounded(last.eta / 10)):g}", eta=eta
             )

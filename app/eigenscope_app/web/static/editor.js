@@ -42,7 +42,7 @@ export class Editor {
     if (!editor) return
     const isAnswer = request?.type !== undefined
     // The visitor's text, right or wrong, stays until something else changes the rule.
-    if (!isAnswer && (editor.text !== before?.text || restarts !== this.restarts) && !this.isTyping) {
+    if (!isAnswer && (editor.text !== before?.text || editor.note !== before.note || restarts !== this.restarts) && !this.isTyping) {
       this.field.value = editor.text
       this.mark(null)
     }

@@ -32,7 +32,13 @@ export class Endless {
   }
 
   onKey(event) {
-    if (!this.isOn || event.key !== " " || !this.pause || event.composedPath()[0].matches?.("button, summary, select, textarea, [type=text], [type=checkbox]")) return false
+    if (
+      !this.isOn ||
+      event.key !== " " ||
+      !this.pause ||
+      event.composedPath()[0].matches?.("button, summary, select, textarea, [type=text], [type=checkbox]")
+    )
+      return false
     event.preventDefault()
     this.frame.ask(this.pause)
     return true

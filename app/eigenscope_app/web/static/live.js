@@ -29,7 +29,10 @@ export function render({ model }) {
   const themeWatcher = new MutationObserver(() => frame.setTheme())
   frame.setTheme()
   themeWatcher.observe(document.documentElement, { attributeFilter: ["data-theme"] })
-  ;(ownsPage ? document : frame.element).addEventListener("keydown", (event) => frame.endless.onKey(event) || tools.onKey(event) || frame.viewer.onKey(event))
+  ;(ownsPage ? document : frame.element).addEventListener(
+    "keydown",
+    (event) => frame.endless.onKey(event) || tools.onKey(event) || frame.viewer.onKey(event),
+  )
   if (ownsPage) model.document.on_event("connection_lost", () => recover(frame))
   model.on("msg:custom", (buffer) => frame.route(unpack(buffer)))
   model.on("remove", () => {

@@ -22,6 +22,10 @@ export class RacerTuning {
     if (doing) return this.frame.viewer.say(`Tuning ${doing}, on other draws than those raced…`, "neutral", progress)
     this.isRunning = false
     if (error) this.frame.viewer.say(error, "bad")
-    else this.frame.ask({ set: values ?? {} })
+    else if (Object.keys(values ?? {}).length) this.frame.ask({ set: values })
+    else {
+      this.frame.viewer.say("No other setting did clearly better for any racer, so nothing was moved.", "neutral")
+      this.frame.element.dataset.settled = true
+    }
   }
 }
