@@ -17,7 +17,7 @@ from stirring import check, stir
 pytestmark = pytest.mark.filterwarnings("ignore::eigenscope.EigenscopeWarning")
 
 RECORDING = simulate(seconds=12, rate=500, leads=4).recording
-VIEWS = [view.name for view in LAB.views]
+VIEWS = [view.name for view in LAB.views if not view.is_endless]
 
 
 @pytest.fixture(scope="module")

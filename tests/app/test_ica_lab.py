@@ -13,7 +13,7 @@ from eigenscope_data.recording import Recording
 from eigenscope_data.scenes.independent import waveforms
 
 SCENES = list(LAB.controls["scene"].objects)
-VIEWS = [view.name for view in LAB.views]
+VIEWS = [view.name for view in LAB.views if not view.is_endless]
 
 
 def picture(**values):

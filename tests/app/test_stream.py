@@ -16,6 +16,7 @@ from eigenscope_app.web.answers import TOPICS
 from eigenscope_app.web.open_tabs import OpenTabs
 from eigenscope_app.web.session import Session
 from eigenscope_data import live
+from eigenscope_data.scenes.abdominal import simulate
 from outlet import until
 from stirring import check
 
@@ -185,3 +186,8 @@ def test_show_takes_an_iterator_of_chunks():
     until(lambda: lab.stream.state == "ended")
     assert es.ica.amari_index(lab.model.components_, np.array([[1, 0], [2, 1]])) < 0.1
     assert "has ended" in lab.picture.sentence
+
+
+def test_the_simulation_is_never_taken_for_the_visitors_recording():
+    page = Page("ica", recording=simulate(seconds=6).recording)
+    assert page.wait(1).sentence.startswith("This view is simulated")

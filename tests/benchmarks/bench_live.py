@@ -63,7 +63,7 @@ def server_memory(lab, hours=8):
         now += 30
     learnt = session.settings.feed.follower.skipped_at is None
     print(
-        f"/{lab}: {sizes[900]:.1f} MB after 15 minutes, {sizes[3600 * hours]:.1f} after {hours} hours; all learnt: {learnt}"
+        f"/{lab}: {sizes[900]:.1f} MB after 15 minutes, {sizes[3600 * hours]:.1f} at the end; all learnt: {learnt}"
     )
 
 

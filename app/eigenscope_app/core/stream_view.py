@@ -19,7 +19,7 @@ from eigenscope_app.core.results import Result
 from eigenscope_app.core.settings import Settings, trial_seed
 from eigenscope_app.core.stream_plots import lanes_until_now
 from eigenscope_app.core.traces import MOST_TRACES
-from eigenscope_app.core.view import View
+from eigenscope_app.core.view import NOT_YOURS, View
 from eigenscope_data import live
 from eigenscope_data.writers.formats import endings_for, write_draft
 
@@ -57,6 +57,7 @@ class StreamView(View):
 
     def __init__(self, settings: Settings, **fixed: Any) -> None:
         super().__init__(settings.replace(recording=None), **fixed)
+        self._passes_over_recording = bool(settings.recording) and not self.real_stream
 
     def score(self, follower: Follower) -> Sequence[float]:
         """Of the weights of this moment."""
@@ -213,6 +214,8 @@ class StreamView(View):
     def draw(self, outcome: Outcome[Any], playhead: float) -> Picture:
         follower, is_watched = outcome.detail, bool(self.settings.feed)
         sentence, tone = self._steady_sentence(follower, outcome)
+        if self._passes_over_recording:
+            sentence = f"{NOT_YOURS} {sentence}"
         notices = [*follower.stream.notices, *self.notices_of(outcome), *self.backend_notices()]
         if (
             follower.skipped_at is not None

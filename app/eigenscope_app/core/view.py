@@ -21,6 +21,7 @@ from eigenscope_app.core.runner import Leg, Plan, Run, is_streaming
 from eigenscope_app.core.settings import Settings
 from eigenscope_app.core.traces import Window, stacked, typical_range
 
+NOT_YOURS = "This view is simulated, and does not use your recording."
 IN_USE = "Your recording is in use."
 
 
@@ -228,7 +229,7 @@ class View(MethodView):
         picture.notices = [*picture.notices, *self.backend_notices()]
         picture.actions = [*picture.actions, *self.race_actions()]
         if self.is_simulated and self.settings.recording:
-            picture.sentence = f"This view is simulated, and does not use your recording. {picture.sentence}"
+            picture.sentence = f"{NOT_YOURS} {picture.sentence}"
         return picture
 
     def pictures(self, playhead: float) -> Iterator[Picture]:
