@@ -131,7 +131,8 @@ def test_mathematics_is_typeset_and_money_is_not():
 
 @pytest.mark.parametrize(
     "latex",
-    [r"\color{red}{a}", r"\def\a{\a}\a", r"\hspace{9999em}", r"a\\[99em]b", r"\frac{", "x" * 400, "{" * 9 + "x" + "}" * 9],
+    [r"\color{red}{a}", r"\def\a{\a}\a", r"\hspace{9999em}", r"a\\[99em]b", r"\frac{",
+     "x" * 400, "{" * 8 + "x" * 9 + "}" * 8],
     ids=range(7),
 )  # fmt: skip
 def test_a_formula_that_could_do_more_than_set_symbols_stays_text(latex):

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import functools
+import signal
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -33,9 +34,11 @@ def load_lessons(arguments: argparse.Namespace) -> dict[str, lessons.Lesson]:
 def check_meanwhile(added: Mapping[str, lessons.Lesson], arguments: argparse.Namespace) -> Iterator[None]:
     """In a process of low priority, so that the first plot waits neither for the runs nor for the compiler."""
     if added:
-        pool = process_pool(1, polite=True)
+        # The worker inherits this, or a Ctrl+C while it starts would print its traceback.
+        pool, usual = process_pool(1, polite=True), signal.signal(signal.SIGINT, signal.SIG_IGN)
         for name, lesson in added.items():
             pool.submit(_check, lesson, arguments.rules).add_done_callback(functools.partial(_tell, name))
+        signal.signal(signal.SIGINT, usual)
         pool.shutdown(wait=False)
     try:
         yield

@@ -2,7 +2,9 @@
 
 import functools
 import hashlib
+import itertools
 import re
+import time
 from typing import Any
 
 import ziamath
@@ -15,7 +17,8 @@ from eigenscope_app.web.typeset import FONT
 
 MOST_FORMULAS = 400
 MOST_LETTERS = 300
-MOST_LAYERS = 8  # brackets that stretch, or things within things: each may double the work
+MOST_WORK = 1500  # of one formula: see `_work`
+MOST_SECONDS = 5.0  # of processor time, for a whole lesson
 SIZE = 16
 # As in Pandoc, so that "$5 and $10" stays text.
 FORMULA = re.compile(r"\\\$|\$(?=[^\s$])([^$]*[^\s$\\])\$(?!\d)")
@@ -25,6 +28,9 @@ STRUCTURES = re.compile(
     r"|hat|widehat|bar|overline|underline|tilde|widetilde|vec|d?dot|q?quad|begin|end|[lc]?dots|top|to|[lg]eq?|neq?"
     r"|arg|min|max|lim|sup|inf|log|ln|exp|det|sinh?|cosh?|tanh?|[lr][vV]ert|[lr]angle|mid)"
 )
+CLOSERS = {"{": "}", r"\left": r"\right", r"\begin": r"\end"}
+# These nest without braces too.
+WRAPPERS = {rf"\{name}" for name in ("sqrt", "frac", "dfrac", "tfrac", "binom", "widehat", "widetilde")}
 
 Pieces = list[Any]  # text, and formulas
 
@@ -32,7 +38,7 @@ Pieces = list[Any]  # text, and formulas
 class Typesetter:
     def __init__(self) -> None:
         self.faults: list[str] = []
-        self._count = 0
+        self._count, self._deadline = 0, time.thread_time() + MOST_SECONDS
 
     def __call__(self, text: str) -> Pieces:
         pieces: Pieces = []
@@ -45,6 +51,8 @@ class Typesetter:
         try:
             if self._count > MOST_FORMULAS:
                 raise ValueError(f"a lesson may have {MOST_FORMULAS}")
+            if time.thread_time() > self._deadline:
+                raise ValueError("the lesson's formulas take too long to set")
             return in_turn(lambda: _typeset(latex))
         except ValueError as error:
             if len(self.faults) < 5:
@@ -55,10 +63,13 @@ class Typesetter:
 @functools.lru_cache(maxsize=MOST_FORMULAS)
 def _typeset(latex: str) -> dict[str, Any]:
     """The page uses the SVG only as a mask, in which nothing can run or load. Lengths are in em."""
-    if len(latex) > MOST_LETTERS or _layers(latex) > MOST_LAYERS:
+    if len(latex) > MOST_LETTERS or _work(latex) > MOST_WORK:
         raise ValueError("it is too long or too deeply nested")
-    for command in re.findall(r"\\[a-zA-Z]+|\\\\\s*\[|\\.", latex):
-        if not (len(command) == 2 or STRUCTURES.fullmatch(command) or convert_symbol(command)):
+    for command in re.findall(r"\\[a-zA-Z]+|\\\\\s*\[|\\.|%", latex):
+        if (
+            not (len(command) == 2 or STRUCTURES.fullmatch(command) or convert_symbol(command))
+            or command == "%"
+        ):
             raise ValueError(f"{command} is not among the commands for lessons")
     with FONT:
         try:
@@ -70,12 +81,17 @@ def _typeset(latex: str) -> dict[str, Any]:
     return {"latex": latex, "svg": svg, "em": [width / SIZE, height / SIZE, (top + height) / SIZE]}
 
 
-def _layers(latex: str) -> int:
-    depth = deepest = 0
-    for letter in latex:
-        depth = max(0, depth + (letter == "{") - (letter == "}"))
-        deepest = max(deepest, depth)
-    return deepest + len(re.findall(r"\\(?:left|begin)\b|\\(?:sqrt|binom|[dt]?frac)\s*\\", latex))
+def _work(latex: str) -> int:
+    """Roughly how often a symbol is laid out. Each group around it doubles that, and a stretching bracket does more."""
+    awaited, unbraced, work = list[str](), 0, 0
+    for token, following in itertools.pairwise([*re.findall(r"\\[a-zA-Z]+|\\.|\S", latex), ""]):
+        if token in CLOSERS:
+            awaited.append(CLOSERS[token])
+        elif awaited[-1:] == [token]:
+            awaited.pop()
+        unbraced += token in WRAPPERS and following[:1] in ("\\", "[")
+        work += 2 ** (2 * len(awaited) - awaited.count("}") + unbraced)
+    return work
 
 
 def described(lesson: Lesson) -> dict[str, Any]:
