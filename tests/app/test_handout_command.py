@@ -33,6 +33,8 @@ def folder(tmp_path, monkeypatch):
     for name in ("minor", "extraction"):
         document = Experiment.of(name, LABS[name].settings()).document()
         (tmp_path / f"{name}.json").write_text(json.dumps(document))
+    endless = Experiment.of("ica", LABS["ica"].settings(view="stream"))
+    (tmp_path / "stream.json").write_text(json.dumps(endless.document()))
     (tmp_path / "wrong one.toml").write_text(WRONG)
     return tmp_path
 
@@ -68,6 +70,7 @@ def test_the_largest_lesson_is_fitted_into_ten_megabytes():
         ("minor.json --slider eta --slider ar --values 99", "the limit is 1,000"),
         ("minor.json --slider method", "'method' is no slider here. Choose from"),
         ("minor.json --slider eta --slider ar --slider n", "at most two"),
+        ("stream.json", "A stream has no end"),
         ("--lesson nope", "no lesson 'nope'"),
         ("--lesson lag --slider eta", "go with an experiment"),
         ("--all --lessons nowhere", "no lesson in nowhere"),

@@ -75,6 +75,8 @@ class Handout:
     ) -> Self:
         """`source` says whose the recording is, if there is one."""
         view, sliders = lab.view(settings), {settings.spelt(name): ends for name, ends in sliders.items()}
+        if view.is_endless:
+            raise ValueError("A stream has no end, so no handout can hold it. Choose another view.")
         if unknown := sliders.keys() - (usable := sliders_of(view)):
             raise ValueError(f"{brief(min(unknown))} is no slider here. Choose from {', '.join(usable)}.")
         if len(sliders) > 2 or not 2 <= count <= MOST_VALUES:
