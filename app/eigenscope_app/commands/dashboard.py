@@ -6,6 +6,7 @@ import re
 
 from eigenscope_app.commands.files import add_reading_arguments, channel_names, input_files
 from eigenscope_app.commands.lesson_folders import add_lesson_arguments, check_meanwhile, load_lessons
+from eigenscope_app.commands.streams import add_stream_arguments, opened_stream
 from eigenscope_app.core.reading import OwnFile, RecordingSettings
 from eigenscope_app.loading import load
 from eigenscope_app.web.open_tabs import OpenTabs
@@ -17,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, help="default: 5006, or the next that is free")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     add_lesson_arguments(parser)
+    add_stream_arguments(parser)
     group = parser.add_argument_group("serving others (off by default; there is no login)")
     group.add_argument("--host", default="127.0.0.1", help="the address to listen on; 0.0.0.0 for all")
     group.add_argument(
@@ -68,5 +70,9 @@ def run(arguments: argparse.Namespace) -> None:
     origins = [origin.lower() for origin in arguments.origin]
     address = server.Address(arguments.port, arguments.host, origins, arguments.prefix)
     tabs = OpenTabs(recording, arguments.memory * 1e9, arguments.disk * 1e9)
-    with contextlib.closing(tabs.store), check_meanwhile(added, arguments):
-        server.serve(tabs, first, address, not arguments.no_browser)
+    with (
+        contextlib.closing(tabs.store),
+        opened_stream(arguments, recording) as stream,
+        check_meanwhile(added, arguments),
+    ):
+        server.serve(tabs, first, address, not arguments.no_browser, stream)
