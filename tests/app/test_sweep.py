@@ -76,3 +76,15 @@ def test_a_map_fills_in_coarse_to_fine_and_ends_on_the_scores():
     assert last["progress"] == 1
     expected = lab.score(settings.replace(eta=last["xs"][11], d1=last["ys"][13]), 0)["cosine"]
     assert last["plot"].marks[0].values[13, 11] == expected
+
+
+def test_whole_maps_of_fewer_trials_come_first_and_say_so():
+    lab = LABS["ica"]
+    settings = lab.settings(samples=500)
+    maps = list(tuning_maps(lab, settings, TuneRequest("snr", None, "amari", 4)))
+    whole = {each["trials"]: each for each in maps if np.all(each["known"])}
+    assert list(whole) == [1, 3, 4]
+    trials = [lab.score(settings.replace(snr=maps[0]["xs"][17]), trial)["amari"] for trial in range(4)]
+    for count, each in whole.items():
+        assert each["values"][0][17] == pytest.approx(np.median(trials[:count]))
+        assert (f"{count} of 4 trials" in each["plot"].title) == (each["progress"] < 1) == (count < 4)

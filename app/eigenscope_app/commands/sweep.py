@@ -101,7 +101,7 @@ def _sweep_into(path: Path, lab: Lab, settings: Settings, arguments: argparse.Na
         executor_for(arguments) as (executor, workers),
         progress_bar("sweeping", len(cells) * trials, "runs") as bar,
     ):
-        for arrived in sweep(executor, lab, settings, cells, trials, 2 * workers):
+        for arrived in sweep(executor, lab, settings, cells, range(trials), 2 * workers):
             results.update(arrived)
             bar.update(len(arrived) * trials)
     refused = sum(not cell[0] for cell in results.values())

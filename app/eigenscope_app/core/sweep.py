@@ -3,9 +3,7 @@
 import itertools
 import multiprocessing
 import os
-import signal
 import sys
-import threading
 import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,11 +14,12 @@ import numpy as np
 import param
 
 from eigenscope import EigenscopeWarning
-from eigenscope_app.core.job import Work, finish
 from eigenscope_app.core.lab import Lab
 from eigenscope_app.core.memo import Memo
 from eigenscope_app.core.settings import Settings
 from eigenscope_app.core.turns import stand_by
+from eigenscope_app.core.view import View
+from eigenscope_app.core.worker import begin_working
 
 SMALLEST_FORGETTING = 1e-4
 TASK_SECONDS = 0.2  # a task that has begun cannot be cancelled
@@ -54,32 +53,38 @@ def grid(axes: Mapping[str, Sequence[Any]]) -> list[Cell]:
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
 
 
-def score_of(lab: Lab, settings: Settings, cell: Cell, trial: int) -> Work[Scores]:
+def scores_of(lab: Lab, settings: Settings, cell: Cell, trials: Sequence[int]) -> list[Scores]:
     """Empty where the settings are refused."""
     try:
         view = lab.view(settings.throughout(**cell))
-        # A value that gave way to another, as r does to n, was not measured.
-        if any(getattr(view.settings, name) != value for name, value in cell.items()):
-            return {}
-        return dict((yield from view.measure(view.method, trial)).scores)
+    except ValueError:
+        return [{} for _ in trials]
+    # A value that gave way to another, as r does to n, was not measured.
+    is_as_asked = all(getattr(view.settings, name) == value for name, value in cell.items())
+    return [_trial_scores(view, trial) if is_as_asked else {} for trial in trials]
+
+
+def _trial_scores(view: View, trial: int) -> Scores:
+    try:
+        return view.scores(trial)
     except ValueError:
         return {}
 
 
 def sweep(
-    executor: Executor, lab: Lab, settings: Settings, cells: Sequence[Cell], trials: int, width: int
+    executor: Executor, lab: Lab, settings: Settings, cells: Sequence[Cell], trials: range, width: int
 ) -> Iterator[dict[int, list[Scores]]]:
     """Each cell's trials, by its number, as the cells are finished. Only `width` short tasks are out at once,
     so closing the generator cancels the rest, and one sweep cannot fill the executor's queue."""
-    runs, size = itertools.product(range(len(cells)), range(trials)), 1
+    runs, size = itertools.product(range(len(cells)), trials), 1
     running: dict[Future[Any], list[tuple[int, int]]] = {}
     begun: dict[int, dict[int, Scores]] = {}
     try:
         while True:
             while len(running) < width and (task := list(itertools.islice(runs, size))):
-                running[executor.submit(_task, lab, settings, [(cells[i], trial) for i, trial in task])] = (
-                    task
-                )
+                by_cell = itertools.groupby(task, key=lambda run: run[0])
+                parts = [(cells[index], [trial for _, trial in group]) for index, group in by_cell]
+                running[executor.submit(_task, lab, settings, parts)] = task
             if not running:
                 return
             stand_by()
@@ -90,17 +95,17 @@ def sweep(
                 size = min(4 * len(results), max(1, int(len(results) * TASK_SECONDS / max(seconds, 1e-3))))
                 for (index, trial), scores in zip(running.pop(future), results, strict=True):
                     begun.setdefault(index, {})[trial] = scores
-            finished = {index: begun.pop(index) for index in list(begun) if len(begun[index]) == trials}
-            yield {index: [found[trial] for trial in range(trials)] for index, found in finished.items()}
+            finished = {index: begun.pop(index) for index in list(begun) if len(begun[index]) == len(trials)}
+            yield {index: [found[trial] for trial in trials] for index, found in finished.items()}
     finally:
         for future in running:
             future.cancel()
 
 
-def _task(lab: Lab, settings: Settings, runs: list[tuple[Cell, int]]) -> tuple[list[Scores], float]:
+def _task(lab: Lab, settings: Settings, parts: list[tuple[Cell, list[int]]]) -> tuple[list[Scores], float]:
     warnings.filterwarnings("ignore", category=EigenscopeWarning)  # divergence is a score
     settings, began = settings.replace(memo=_WORKER_MEMO), time.perf_counter()
-    return [finish(score_of(lab, settings, *run)) for run in runs], time.perf_counter() - began
+    return [each for part in parts for each in scores_of(lab, settings, *part)], time.perf_counter() - began
 
 
 def local_cores() -> int:
@@ -110,15 +115,4 @@ def local_cores() -> int:
 def process_pool(workers: int, polite: bool = False) -> Executor:
     """Spawned, not forked: a server has threads. Polite workers yield to the sliders."""
     workers = min(workers, MOST_WINDOWS_WORKERS) if sys.platform == "win32" else workers
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _begin_working, (polite,))
-
-
-def _begin_working(polite: bool) -> None:
-    def end_with_parent() -> None:
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
-        os._exit(0)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle
-    if polite and hasattr(os, "nice"):
-        os.nice(15)
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), begin_working, (polite,))

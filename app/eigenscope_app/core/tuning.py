@@ -1,7 +1,9 @@
 """The map of a score over one or two sliders, in any lab."""
 
 import functools
+import itertools
 import multiprocessing
+import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
@@ -11,16 +13,16 @@ from typing import Any
 import numpy as np
 
 from eigenscope.arrays import Floats
-from eigenscope_app.core.job import finish
 from eigenscope_app.core.lab import Lab
 from eigenscope_app.core.outcome import Score
 from eigenscope_app.core.picture import Axis, Dots, Image, Line, Mark, Plot
 from eigenscope_app.core.settings import Settings
-from eigenscope_app.core.sweep import Cell, Scores, local_cores, process_pool, score_of, spaced, sweep
+from eigenscope_app.core.sweep import Cell, Scores, local_cores, process_pool, scores_of, spaced, sweep
 from eigenscope_app.core.turns import stand_by
 
 CELLS = 20
 MOST_TRIALS = 50
+ROUNDS = (1, 3, 10)  # whole maps of fewer trials, which are shown on the way
 REDRAW_SECONDS = 0.2
 WORKERS = min(local_cores(), 8)
 
@@ -47,20 +49,16 @@ class _Gate(ThreadPoolExecutor):
 
 
 @functools.cache
-def wake_workers() -> tuple[Executor, list[Future[None]]]:
+def wake_workers() -> tuple[Executor, list[Future[int]]]:
     """Processes, so that a map fills the cores and holds no lock that the sliders need. They take seconds to
     start, which is best spent while the visitor chooses the axes."""
     pool = _Gate(process_pool(WORKERS, polite=True))
-    return pool, [pool.submit(_load_labs) for _ in range(WORKERS)]
+    return pool, [pool.submit(os.getpid) for _ in range(WORKERS)]
 
 
 def stop_workers() -> None:
     for worker in multiprocessing.active_children():
         worker.terminate()
-
-
-def _load_labs() -> None:
-    import eigenscope_app.labs  # noqa: F401
 
 
 def coarse_to_fine(columns: int, rows: int) -> list[tuple[int, int]]:
@@ -71,7 +69,7 @@ def coarse_to_fine(columns: int, rows: int) -> list[tuple[int, int]]:
 
 
 def tuning_maps(lab: Lab, settings: Settings, request: TuneRequest) -> Iterator[dict[str, Any]]:
-    """Ever finer maps, each with the values of its cells and the share done."""
+    """Ever finer maps, and then maps of ever more trials, each with the values of its cells and the share done."""
     if request.score not in lab.scores or request.across == request.up:
         raise ValueError("Choose a score, and two different sliders.")
     xs = spaced(
@@ -85,28 +83,36 @@ def tuning_maps(lab: Lab, settings: Settings, request: TuneRequest) -> Iterator[
     trials = 1 if settings.recording else min(max(request.trials, 1), MOST_TRIALS)
     values, known = np.full((len(ys), len(xs)), np.nan), np.zeros((len(ys), len(xs)), dtype=bool)
     score, drawn = lab.scores[request.score], -np.inf
-    for index, results in _scored(lab, settings, cells, trials):
-        values[places[index]] = score.median([result.get(request.score, np.nan) for result in results])
-        known[places[index]] = True
-        if known.all() or time.perf_counter() - drawn > REDRAW_SECONDS:
-            plot = map_plot(lab, settings, request, xs, ys, _filled(values, known))
-            yield {
-                "plot": plot, "xs": xs, "ys": ys, "progress": known.mean(), "trials": trials,
-                "values": values.tolist(), "known": known.tolist(), "best": _best(values, score),
-            }  # fmt: skip
-            drawn = time.perf_counter()
+    settings = settings.replace(memo=settings.memo.copy())  # the page keeps its own run
+    found: list[list[float]] = [[] for _ in cells]
+    runs, shown = 0, 1
+    for begun, reached in itertools.pairwise([0, *(count for count in ROUNDS if count < trials), trials]):
+        for index, results in _scored(lab, settings, cells, range(begun, reached)):
+            found[index] += [result.get(request.score, np.nan) for result in results]
+            runs += len(results)
+            is_whole = runs == reached * len(cells)
+            # After the first round, cells change together, so that all are of the same trials.
+            for each in range(len(cells)) if is_whole else [index] * (not begun):
+                values[places[each]], known[places[each]], shown = score.median(found[each]), True, reached
+            if is_whole or time.perf_counter() - drawn > REDRAW_SECONDS:
+                plot = map_plot(lab, settings, request, xs, ys, _filled(values, known))
+                plot.title += f" ({shown} of {trials} trials so far)" * (shown < trials)
+                yield {
+                    "plot": plot, "xs": xs, "ys": ys, "progress": runs / (trials * len(cells)), "trials": shown,
+                    "values": values.tolist(), "known": known.tolist(), "best": _best(values, score),
+                }  # fmt: skip
+                drawn = time.perf_counter()
 
 
 def _scored(
-    lab: Lab, settings: Settings, cells: list[Cell], trials: int
+    lab: Lab, settings: Settings, cells: list[Cell], trials: range
 ) -> Iterator[tuple[int, list[Scores]]]:
     """This process works until the workers are up, and throughout on a recording, which they would have to copy."""
     left, has_failed = dict(enumerate(cells)), False
-    settings = settings.replace(memo=settings.memo.copy())  # the page keeps its own run
     while left:
         if settings.recording or not any(each.done() for each in wake_workers()[1]) or has_failed:
             cell, has_failed = left.pop(index := next(iter(left))), False
-            yield index, [finish(score_of(lab, settings, cell, trial)) for trial in range(trials)]
+            yield index, scores_of(lab, settings, cell, trials)
             continue
         pool, numbers = wake_workers()[0], list(left)
         try:
@@ -131,6 +137,8 @@ def _best(values: Floats, score: Score) -> tuple[int, int] | None:
 
 def _filled(values: Floats, known: np.ndarray) -> Floats:
     """Each cell not yet measured takes the value of the nearest that is."""
+    if known.all():
+        return values.copy()
     places, measured = np.argwhere(np.ones_like(known)), np.argwhere(known)
     nearest = np.abs(places[:, None] - measured).sum(axis=-1).argmin(axis=1)
     return values[known][nearest].reshape(values.shape)
