@@ -19,8 +19,9 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 
 @contextlib.contextmanager
-def running_server(*arguments, port=0, command=COMMAND, **options):
+def running_server(*arguments, port=0, command=COMMAND, warm_up=False, **options):
     """Yields the process, with `.opening` (the address it printed), `.address` and `.log()`."""
+    options["env"] = {**options.get("env", os.environ), "EIGENSCOPE_WARM_UP": str(int(warm_up))}
     with tempfile.TemporaryFile("w+") as log:
         words = [*command, *map(str, arguments), "--port", str(port), "--no-browser"]
         process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=log, text=True, **options)

@@ -19,18 +19,17 @@ from tornado.ioloop import PeriodicCallback
 from eigenscope import EigenscopeWarning
 from eigenscope_app.core.following import Feed
 from eigenscope_app.core.lab import Lab
-from eigenscope_app.core.rulebook import starting_point
 from eigenscope_app.core.tuning import stop_workers
 from eigenscope_app.core.turns import drop_all
 from eigenscope_app.labs import LABS
 from eigenscope_app.web import memory
-from eigenscope_app.web.home import HomeHandler, PosterHandler, TabHandler, poster
+from eigenscope_app.web.home import HomeHandler, TabHandler
 from eigenscope_app.web.hosts import answer_only_to
 from eigenscope_app.web.open_tabs import OpenTabs
-from eigenscope_app.web.session import Session
 from eigenscope_app.web.stage import WORKERS, Stage
 from eigenscope_app.web.templates import PAGES, TEMPLATES
 from eigenscope_app.web.upload import UploadHandler
+from eigenscope_app.web.warm_up import PromptPosterHandler, PromptSession, begin_warming
 from eigenscope_data.live import Stream
 
 LOOPBACK = "127.0.0.1"
@@ -76,9 +75,7 @@ def serve(
     PeriodicCallback(memory.release, RELEASE_MS).start()
     PeriodicCallback(tabs.tidy, RELEASE_MS).start()
     _stop_on_signals(server.io_loop.asyncio_loop)
-    # Drawing the posters compiles the kernels while the browser starts.
-    WORKERS.submit(lambda: [poster(name) for name in sorted(LABS, key=lambda name: name != first)])
-    WORKERS.submit(lambda: starting_point(None, "ica").try_out())  # all typed rules share one kernel
+    begin_warming(first)
     print(f"Eigenscope is running at {opening}  (Ctrl+C stops it)", flush=True)
     if open_browser:
         WORKERS.submit(webbrowser.open, opening)
@@ -140,7 +137,7 @@ def _listen(tabs: OpenTabs, address: Address, stream: Stream | None) -> Any:
                 check_unused_sessions_milliseconds=SWEEP_MS,
                 extra_patterns=[
                     ("/?", HomeHandler),
-                    (rf"/posters/({'|'.join(LABS)})\.svg", PosterHandler),
+                    (rf"/posters/({'|'.join(LABS)})\.svg", PromptPosterHandler),
                     ("/tab", TabHandler, {"tabs": tabs}),
                     ("/upload", UploadHandler, {"tabs": tabs}),
                 ],
@@ -166,10 +163,12 @@ def _page(lab: Lab, tabs: OpenTabs, stream: Stream | None) -> Callable[[], Stage
         document: Any = pn.state.curdoc
         document.template = TEMPLATES.get_template("lab.html")
         document.template_variables["lab"] = lab
-        session = Session(
+        session = PromptSession(
             lab, lab.settings(**lab.on_stream if stream else {}), feed=Feed(stream) if lab.on_stream else None
         )
         stage = Stage(session, tabs, sizing_mode="stretch_both")
+        if not pn.state.session_args:
+            session.run_ahead()
         document.on_session_destroyed(lambda context: stage.close())
         return stage
 
