@@ -18,7 +18,7 @@ def add(path: Path) -> None:
     # Commands and pages say how a run ended. Set later, this would be undone by the compiler's thread.
     warnings.simplefilter("ignore", EigenscopeWarning)
     stamp = _stamp(file)
-    load_rules(file)
+    load_rules(file, beside=_LOADED)
     _LOADED[file] = stamp, ""
 
 
@@ -29,11 +29,14 @@ def any_given() -> bool:
 def reload_changed() -> None:
     """A file with a fault keeps its last good rules."""
     with _LOADING:
-        for file, (then, _) in _LOADED.items():
-            # Some editors remove a file for a moment while they save it.
-            if (now := _stamp(file)) not in (then, None):
+        # Some editors remove a file for a moment while they save it.
+        changed = [file for file, (then, _) in _LOADED.items() if _stamp(file) not in (then, None)]
+        # A rule that moves between files is in both until the second is saved.
+        faulty = [file for file, (_, fault) in _LOADED.items() if fault and file not in changed]
+        for file in changed and [*changed, *faulty]:
+            if now := _stamp(file):
                 try:
-                    load_rules(file)
+                    load_rules(file, beside=_LOADED)
                     _LOADED[file] = now, ""
                 except RuleError as error:
                     _LOADED[file] = now, f"{without_folder(error)} · The last good version stays in use."

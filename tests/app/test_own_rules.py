@@ -16,6 +16,7 @@ from eigenscope_app import recompute, rule_files
 from eigenscope_app.cli import main
 from eigenscope_app.core import fair_race
 from eigenscope_app.core.job import finish
+from eigenscope_app.core.rulebook import file_of, tune_axis
 from eigenscope_app.core.settings import Change
 from eigenscope_app.labs import LABS
 from eigenscope_app.web.answers import TOPICS
@@ -338,3 +339,74 @@ def test_a_pin_notices_that_the_rule_was_saved(mine):
     ask(session, pin=True)
     save(mine, FILE.replace("W + eta", "W + 2 * eta"))
     assert ask(session)["pinned"].rows == [["my_rule", "as it was", "defined again"]]
+
+
+MORE = """
+@es.rule("minor", lr=(-0.02, -1, 0), k=(1, 1, 5), lambda_=(0, 0, 1))
+def downhill(w, R, lr, k: int, lambda_):
+    for _ in range(k):
+        w = w + lr * (R @ w + lambda_ * w)
+    return w / np.linalg.norm(w)
+
+@es.rule("principal", eta=(0.002, 1e-4, 0.1), keep=(0.9, 0, 0.99), state={"v": np.zeros_like})
+def heavy(w, x, v, eta, keep):
+    v = keep * v + (1 - keep) * (w @ x) * (x - (w @ x) * w)
+    return w + eta * v, v
+
+@es.rule("minor", eta=(0.02, 1e-4, 1))
+def noisy(w, R, eta):
+    v = w - eta * R @ w + 1e-6 * np.random.randn(len(w))
+    return v / np.linalg.norm(v)
+"""
+
+
+def test_a_step_of_any_name_and_sign_is_marked_blamed_and_tuned(mine):
+    save(mine, FILE + MORE)
+    session = session_of(method="downhill", covariance="exact", steps=1500, lr=-0.2)
+    picture, values = session.view.picture(), np.linalg.eigvalsh(ar_covariance())
+    assert picture.hints["downhill.lr"].mark == pytest.approx(-2 / (values[0] + values[-1]), rel=1e-3)
+    assert "lr is beyond the limit" in picture.sentence
+    assert sliders(session)["eta"]["reason"] == "This method's step is lr."
+    assert tune_axis(session.settings, "eta") == "downhill.lr"
+    assert tune_axis(session_of().settings, "eta") == "eta"
+    ask(again := session_of(), link="method=downhill&steps=100&k=2.2&lambda_=0.5")
+    assert (again.view.unfitted("downhill").k, again.view.unfitted("downhill").lambda_) == (2, 0.5)
+
+
+def test_no_mark_and_no_verdict_is_better_than_a_wrong_one(mine):
+    save(mine, FILE + MORE)
+    heavy = view_of("minor", view="modes", method="heavy", eta=0.05).picture()
+    assert heavy.outcome.diverged and not heavy.hints and "for the mean step" in heavy.sentence
+    noisy = ask(session_of(view="modes", method="noisy", steps=300))["picture"]
+    assert "is random" in noisy.sentence and "length" not in noisy.sentence and not noisy.hints
+
+
+def test_a_rule_that_reads_t_is_marked_at_the_last_step():
+    values = {"end": "principal", "method": "typed", "update": "y = w @ x; w + eta/(t + 100)*y*(x - y*w)"}
+    picture = view_of("minor", view="modes", steps=900, **values).picture()
+    hint = picture.hints["typed.eta"]
+    assert hint.mark == pytest.approx(1000 / np.linalg.eigvalsh(ar_covariance())[-1])
+    assert hint.aside.endswith("at t = 900") and any("t = 900" in each for each in picture.notices)
+
+
+def test_a_missed_subspace_is_not_worded_as_found():
+    values = {"method": "typed", "update": "W - eta*(W @ W.T @ R @ W - R @ W @ (W.T @ W))", "steps": 3000}
+    picture = view_of("minor", view="modes", scene="example-2", covariance="exact", **values).picture()
+    assert "The minor subspace is not reached" in picture.sentence
+    assert "Slowest" not in [row[0] for row in picture.table.rows]
+
+
+def test_two_files_cannot_share_a_name_but_a_rule_can_move_between_them(mine):
+    first = USER_RULES["minor"]["my_rule"]
+    (other := mine.with_name("other.py")).write_text(FILE)
+    with pytest.raises(
+        es.RuleError, match=r"other\.py, line 4: mine\.py also has a minor rule called my_rule"
+    ):
+        rule_files.add(other)
+    rest = "import numpy as np\nimport eigenscope as es\n" + MORE
+    other.write_text(rest)
+    rule_files.add(other)
+    save(other, FILE + MORE)
+    assert USER_RULES["minor"]["my_rule"] is first and rule_files.faults()
+    save(mine, rest.replace("def ", "def old_"))
+    assert file_of(USER_RULES["minor"]["my_rule"]).name == "other.py" and not rule_files.faults()

@@ -239,7 +239,19 @@ CLAIMS = [
     (rf"[Tt]he lowest cosine ends at {N}", lambda f, c: near(c, f.lowest, 1e-4)),
     (
         rf"Only the (?:minor|principal) subspace is identified: the lowest cosine with it is {N}",
-        lambda f, c: f.has_subspace_only and near(c, f.lowest, 1e-4),
+        lambda f, c: f.has_subspace_only and f.lowest > 0.99 and near(c, f.lowest, 1e-4),
+    ),
+    (
+        rf"The (?:minor|principal) subspace is not reached: the lowest cosine with it is {N}",
+        lambda f, c: f.has_subspace_only and f.lowest <= 0.99 and near(c, f.lowest, 1e-4),
+    ),
+    (
+        "No rest was found for the rule's weights and state together, so it is not linearised",
+        lambda f: f.method == "past" and f.model.beta > 0.999,  # P then fades for ever, or nearly
+    ),
+    (
+        "That is for the mean step, and the noise of single samples can upset a far shorter one",
+        lambda f: f.method == "past" or f.model.covariance == "sample",
     ),
     ("the length of w is fading to zero", lambda f: f.has_faded),
     ("Two eigenvalues are equal, so either's direction counts", lambda f: f.smallest_gap < 1e-6),

@@ -55,7 +55,10 @@ class WrittenRule(StreamingEstimator):
     @classmethod
     def try_out(cls) -> None:
         """Take a few steps on noise, to raise the `RuleError` that a first run would."""
-        cls()._read(np.random.default_rng(0).standard_normal((24, TRIAL_CHANNELS)))
+        try:
+            cls()._read(np.random.default_rng(0).standard_normal((24, TRIAL_CHANNELS)))
+        except RuleError as error:
+            raise error.advising(f"This was a trial run, on {TRIAL_CHANNELS} channels of noise.") from error
 
     @classmethod
     def wait_for_compiler(cls) -> bool:
@@ -108,6 +111,18 @@ class WrittenRule(StreamingEstimator):
         given = {self._letter: old, **{name: offered[name] for name in self.inputs}}
         own = self._update.terms(self._block_for(x[None], np.ones(1), np.empty((0, 0, 0))), given)
         return [*map(Term, given, given.values()), *own, Term("change", self._shown(self._weights) - old)]
+
+
+def whole_slider(name: str, declared: Any) -> Any:
+    """As `slider`, for a parameter that the function annotates as an `int`."""
+    real = slider(name, declared)
+    if isinstance(real, param.Integer):
+        return real
+    numbers = [real.default, *(real.softbounds or [np.nan])]
+    if not all(float(number).is_integer() for number in numbers):
+        raise RuleError(f"{name} is an int, so write {name}=(default, low, high) in whole numbers.")
+    default, low, high = map(int, numbers)
+    return param.Integer(default, softbounds=(low, high), label=name, doc=real.doc, metadata={"live": True})
 
 
 def slider(name: str, declared: Any) -> Any:

@@ -6,15 +6,18 @@ import inspect
 import os
 import weakref
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import param
 from numba import cloudpickle
 
+from eigenscope.rules.base import whole_slider
 from eigenscope.rules.errors import RuleError
 from eigenscope.rules.families import FAMILIES, LETTERS, check_name, estimator_class, family_base
 from eigenscope.rules.function import FunctionUpdate
+from eigenscope.rules.modules import run_file
 from eigenscope.rules.typed.latex import symbol
 
 Rules = dict[str, dict[str, type[Any]]]  # by family, then by name
@@ -34,8 +37,9 @@ def rule(
     """Turn a NumPy function that returns the next weights into a streaming estimator.
 
     The function's first argument is the weights, and it asks for the rest by name. Each
-    `name=(default, low, high)` is a parameter. `state` maps names to first values, or to functions of the
-    first weights; the rule then returns its next weights and its next state, in that order. `equation` is LaTeX.
+    `name=(default, low, high)` is a parameter, and a whole number if the function annotates it as `int`.
+    `state` maps names to first values, or to functions of the first weights;
+    the rule then returns its next weights and its next state, in that order. `equation` is LaTeX.
     """
     family_base(family)
 
@@ -49,19 +53,17 @@ def rule(
     return decorate
 
 
-def load_rules(path: str | os.PathLike[str]) -> Rules:
+def load_rules(path: str | os.PathLike[str], beside: Iterable[Path] = ()) -> Rules:
     """Run a Python file, try out its rules, and register them in place of those that it had before.
 
+    It may not take a name from the loaded files that it stands `beside`.
     An error raises a `RuleError` with its line, and leaves the registry as it was. Load only files that you trust.
     """
     file = Path(path).resolve()
     found: Rules = {family: {} for family in FAMILIES}
     token = _REGISTRY.set(found)
     try:
-        # Not imported: a cached .pyc can miss a save within the same second.
-        exec(
-            compile(file.read_bytes(), file, "exec"), {"__name__": "eigenscope_rules", "__file__": str(file)}
-        )
+        run_file(file)
         for kinds in found.values():
             for kind in kinds.values():
                 kind.try_out()
@@ -73,6 +75,12 @@ def load_rules(path: str | os.PathLike[str]) -> Rules:
         _REGISTRY.reset(token)
     if not any(found.values()):
         raise RuleError.on_line("There is no rule here. Put @es.rule(...) above a function.", str(file), None)
+    for other in {each.resolve() for each in beside} - {file}:
+        for family, kinds in _FROM_FILE.get(other, {}).items():
+            for name in sorted(kinds.keys() & found[family].keys()):
+                code = found[family][name].function.__code__
+                problem = f"{other.name} also has a {family} rule called {name}. Rename one of them."
+                raise RuleError.on_line(problem, code.co_filename, code.co_firstlineno)
     for family, kinds in found.items():
         for name, old in _FROM_FILE.get(file, {}).get(family, {}).items():
             if name not in kinds and USER_RULES[family].get(name) is old:
@@ -102,8 +110,13 @@ def _define(
     try:
         letter, inputs = _signature(family, function, own, list(state))
         arguments = ", ".join(map(symbol, [letter, *inputs, *own, *state]))
+        whole = [
+            each for each in own
+            if function.__annotations__.get(each) in (int, "int") or isinstance(ranges[each], param.Integer)
+        ]  # fmt: skip
+        update = FunctionUpdate(function, letter, inputs, own, state, _is_built_in(function), whole)
         kind = _DEFINED[identity] = estimator_class(
-            family, name, FunctionUpdate(function, letter, inputs, own, state, _is_built_in(function)), ranges,
+            family, name, update, ranges | {each: whole_slider(each, ranges[each]) for each in whole},
             title=title or name, equation=equation or rf"{letter} \leftarrow {symbol(name)}({arguments})",
             state_names=tuple(state), function=staticmethod(function), __doc__=function.__doc__,
             __module__=function.__module__, _recipe=None if _is_built_in(function) else recipe,
@@ -125,6 +138,11 @@ def _signature(family: str, function: Any, own: list[str], state: list[str]) -> 
     if not arguments:
         raise RuleError(f"The rule's first argument must be its weights, {LETTERS[family][0]}.")
     first, *names = arguments
+    if len(LETTERS[family]) > 1 and len(first) == 1 and first.islower() and first != "w":
+        raise RuleError(
+            f"The first argument is the weights. In place of {first}, call it w for one vector, of shape "
+            "(channels,), or W for a matrix, of shape (channels, k)."
+        )
     for name in [*own, *state]:
         check_name(family, name)
         if name not in names:

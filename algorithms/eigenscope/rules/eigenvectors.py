@@ -1,8 +1,8 @@
 """Written rules for minor and principal components."""
 
+import functools
 import itertools
 import math
-from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -14,12 +14,8 @@ from eigenscope.minor.base import MinorRule
 from eigenscope.minor.hebbian import covariance_choice
 from eigenscope.minor.stability import as_weights
 from eigenscope.rules.base import WrittenRule
+from eigenscope.rules.errors import RuleError
 from eigenscope.rules.loop import Block
-
-# The mean updates that a rule's own state is given to settle, before its step is linearised.
-SETTLING_STEPS = 60
-# A search for the step limit takes at most about this many steps for each weight and sample.
-PROBING_STEPS = 80
 
 
 class WrittenMinor(WrittenRule, MinorRule):
@@ -59,18 +55,13 @@ class WrittenMinor(WrittenRule, MinorRule):
         """Whether the update treats two columns alike, however they are turned in their plane."""
         if self.size == 1:
             return False
-        channels = getattr(self, "n_features_in_", self.size + 2)
-        rng = np.random.default_rng(0)
-        A, W = rng.standard_normal((2, channels, channels)) / math.sqrt(channels)
-        probe = type(self)(**self.get_params() | {"initial": None})
-        probe._start(channels)
-        probe._R, probe._is_warm, W = A @ A.T, True, W[: self.size]
-        moved, d = probe._moved(W, A[:1]), self._diagonal()
+        probe, W, x = self._probe()
+        moved, d = probe._moved(W, x), self._diagonal()
         order = np.argsort(d, kind="stable")
         for pair in itertools.pairwise(order):
             turn = np.eye(self.size)
             turn[np.ix_(pair, pair)] = [[0.6, 0.8], [-0.8, 0.6]]
-            if np.abs(probe._moved(turn @ W, A[:1]) - turn @ moved).max() < 1e-6 * np.abs(moved - W).max():
+            if np.abs(probe._moved(turn @ W, x) - turn @ moved).max() < 1e-6 * np.abs(moved - W).max():
                 return True
         return False
 
@@ -119,35 +110,49 @@ class WrittenMinor(WrittenRule, MinorRule):
             self._update.check_work(self._weights, self._sketch.steps + int(steps))
         super()._step_on(R, steps)
 
-    def _moved(self, W: Floats, points: Floats, settle: bool = False) -> Floats:
-        """The mean of the next rows over the samples `points`. Only with `settle` does the state move on."""
-        trace = np.empty((1, *W.shape))
-        block, total, states = self._block_for(points, np.full(1, math.inf), trace), np.zeros_like(W), []
-        for x in points:
-            state = tuple(part.copy() for part in block.state)
-            at = block._replace(W=W.copy(), X=x[None].copy(), clock=block.clock.copy(), state=state)
-            self._update.run(at._replace(one_sample=False))
-            total += at.W
-            states.append(state)
-        if settle:
-            self._clock += 1
-            for part, moved in zip(block.state, zip(*states, strict=True), strict=True):
-                part[:] = np.mean(moved, axis=0)
-        return total / len(points)
+    def _probe(self) -> tuple[Self, Floats, Floats]:
+        """A copy that has a random covariance, with random rows and a sample to try on it."""
+        channels = getattr(self, "n_features_in_", self.size + 2)
+        A, W = np.random.default_rng(0).standard_normal((2, channels, channels)) / math.sqrt(channels)
+        probe = type(self)(**self.get_params() | {"initial": None})
+        probe._start(channels)
+        probe._R, probe._is_warm = A @ A.T, True
+        return probe, W[: self.size], A[:1]
 
-    def _mean_step(self, R: Floats, near: Floats) -> Callable[[Floats], Floats]:
-        MinorRule._step_on(self, R, 0)
-        points = np.zeros((1, len(R)))
-        if "x" in self.inputs:
-            # These have covariance R, so the mean of an update that is quadratic in x is exact.
-            values, vectors = np.linalg.eigh(R)
-            points = (vectors * np.sqrt(len(R) * values.clip(0))).T
-        self._update.check_work(near, PROBING_STEPS * near.size * len(points))
-        for _ in range(SETTLING_STEPS if self.state_names else 0):
-            self._moved(near, points, settle=True)
-        return lambda W: self._moved(W, points)
+    def _moved(self, W: Floats, X: Floats, zeroed: str | None = None) -> Floats:
+        """The rows after the samples X, with R held and with the parameter `zeroed` at 0."""
+        block = self._block_for(X.copy(), np.full(len(X), math.inf), np.empty((len(X), *W.shape)))
+        if zeroed:
+            block.values[1 + self.own_parameters.index(zeroed)] = 0
+        state = tuple(part.copy() for part in block.state)
+        block = block._replace(W=W.copy(), clock=block.clock.copy(), state=state, one_sample=False)
+        self._update.run(block)
+        return block.W
 
 
 class WrittenPrincipal(WrittenMinor):
     family = "principal"
     _order = -1
+
+
+@functools.lru_cache(maxsize=256)
+def step_parameter(kind: Any) -> str | None:
+    """The name of a rule's step: eta, mu, or else the first of its own parameters at whose 0 nothing turns."""
+    if named := next((name for name in ("eta", "mu") if name in kind.param), None):
+        return named
+    if not issubclass(kind, WrittenMinor) or not kind.own_parameters:
+        return None
+    probe, W, x = kind()._probe()
+    W = np.linalg.qr(W.T)[0].T * probe.resting_norms[:, None]
+
+    def stands_still(zeroed: str | None) -> bool:
+        try:  # a state may pass a sample on only at a later update
+            rows = probe._moved(W, np.repeat(x, 3, axis=0), zeroed)
+        except RuleError:
+            return False
+        with np.errstate(all="ignore"):
+            across = rows - W * (np.sum(rows * W, axis=1) / np.sum(W * W, axis=1))[:, None]
+            return bool(np.abs(across).max() < 1e-12 * np.abs(rows).max())
+
+    real = [name for name in kind.own_parameters if not isinstance(kind.param[name], param.Integer)]
+    return None if stands_still(None) else next(filter(stands_still, real), None)

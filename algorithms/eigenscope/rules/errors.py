@@ -30,6 +30,12 @@ class RuleError(ValueError):
             return cls.on_line(f"SyntaxError: {cause.msg}", filename, cause.lineno)
         return cls.on_line(f"{type(cause).__name__}: {cause}", filename, lines[-1] if lines else None)
 
+    def advising(self, advice: str) -> Self:
+        """The same error, with a further line if there is any advice."""
+        error = type(self)(f"{self}\n{advice}".rstrip())
+        vars(error).update(vars(self))
+        return error
+
     @classmethod
     def in_text(cls, problem: str, start: int, stop: int) -> Self:
         error = cls(problem)

@@ -1,5 +1,6 @@
 """Making an estimator class from a family and an update."""
 
+import keyword
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -28,8 +29,13 @@ def check_name(family: str, name: str) -> None:
     base = family_base(family)
     taken = {*dir(base), *base.offers, *LETTERS[family], *base.parameters_for("W", base.offers)}
     taken |= {"title", "equation", "inputs", "own_parameters", "n_components", "function"}
-    if name in taken or not re.fullmatch(r"[^\W_](\w*[^\W_])?", name):
-        raise RuleError(f"A parameter cannot be called {name}. Choose another name.")
+    if name in taken:
+        raise RuleError(
+            f"A parameter cannot be called {name}, which the estimator uses. Choose another name."
+        )
+    # A final underscore marks what was learnt, but is also the only way to write lambda.
+    if not re.fullmatch(r"[^\W_](\w*[^\W_])?", name) and not keyword.iskeyword(name.removesuffix("_")):
+        raise RuleError(f"A parameter cannot be called {name}. Leave out the underscore at its start or end.")
 
 
 def estimator_class(

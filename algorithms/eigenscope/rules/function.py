@@ -6,7 +6,7 @@ import operator
 import re
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from types import FrameType, FunctionType, SimpleNamespace
 from typing import Any
 
@@ -35,11 +35,11 @@ BUILT_IN_STEPS = SimpleNamespace()
 class FunctionUpdate:
     def __init__(
         self, function: Any, letter: str, inputs: Sequence[str], parameters: Sequence[str],
-        state: Mapping[str, Any], built_in: bool,
+        state: Mapping[str, Any], built_in: bool, whole: Collection[str] = (),
     ) -> None:  # fmt: skip
         self.function, self.letter, self.inputs, self._state = function, letter, tuple(inputs), dict(state)
-        self._arguments = (function, letter, inputs, parameters, state, built_in)
-        self._source = _step_source(letter, inputs, parameters, list(state))
+        self._arguments = (function, letter, inputs, parameters, state, built_in, whole)
+        self._source = _step_source(letter, inputs, parameters, list(state), whole)
         self._plain = make_loop(self._step(self._checked, np.copyto, operator.setitem))
         self._compiled: Callable[..., None] | None = None
         self._compiler: threading.Timer | None = None
@@ -120,18 +120,45 @@ class FunctionUpdate:
         try:
             result = self.function(W, **named)
         except Exception as error:
-            raise RuleError.raised_in(self.function.__code__.co_filename, error) from error
+            fault = RuleError.raised_in(self.function.__code__.co_filename, error)
+            raise fault.advising(self._advice(error, W, named)) from error
         wanted = {self.letter: W, **{name: named[name] for name in self._state}}
         if problem := _mismatch(result if self._state else (result,), wanted):
             line = _return_line(self.function, W, named)
             raise RuleError.on_line(problem, self.function.__code__.co_filename, line)
         return result
 
+    def _advice(self, error: Exception, W: Floats, named: dict[str, Any]) -> str:
+        if isinstance(error, ImportError):
+            return "Import a helper module at the top of the file, and not inside the rule."
+        if isinstance(error, TypeError | IndexError) and "integer" in str(error):
+            return "A parameter is a float unless the function annotates it, as in def my_rule(w, R, k: int)."
+        if not re.search("shape|dimension|broadcast|out of bounds", str(error)):
+            return ""
+        first = next(iter(inspect.signature(self.function).parameters))
+        arrays = {name: value for name, value in {first: W, **named}.items() if np.ndim(value)}
+        shapes = ", ".join(f"{name} of shape {value.shape}" for name, value in arrays.items())
+        advice = (
+            f"The rule was given {shapes}. It must fit any size: write np.eye(len({first})), not np.eye(6)."
+        )
+        if self.letter == "W":
+            advice += f" There are {first}.shape[1] columns; for a weight on each, ask for D."
+            advice += " For one vector in place of a matrix, call the first argument w."
+        return advice
 
-def _step_source(letter: str, inputs: Sequence[str], parameters: Sequence[str], state: Sequence[str]) -> str:
+
+def _step_source(
+    letter: str,
+    inputs: Sequence[str],
+    parameters: Sequence[str],
+    state: Sequence[str],
+    whole: Collection[str],
+) -> str:
     """Numba cannot pass arguments by a list of names, so the call is written out."""
     named = {name: ARGUMENTS[name] for name in inputs}
-    named |= {name: f"values[{i}]" for i, name in enumerate(parameters, 1)}
+    named |= {
+        name: f"int(values[{i}])" if name in whole else f"values[{i}]" for i, name in enumerate(parameters, 1)
+    }
     named |= {name: f"state[{i}][j]" for i, name in enumerate(state)}
     arguments = "".join(f", {name}={value}" for name, value in named.items())
     results = "".join(f", kept{i}" for i in range(len(state)))
@@ -158,13 +185,15 @@ def _keep(state: Floats, j: int, value: Floats | float) -> None:
 
 
 def _jitted(function: Any, done: dict[Any, Any]) -> Any:
-    """A compiled copy of the function, and of the helpers from its own module that it calls."""
+    """A compiled copy of the function, and of the helpers that it calls from its own module or from a file's neighbours."""
     if function not in done:
         names = dict(function.__globals__)
         copy = FunctionType(function.__code__, names, None, function.__defaults__, function.__closure__)
         done[function] = checked_kernel(copy)
         for name in function.__code__.co_names:
-            if inspect.isfunction(helper := names.get(name)) and helper.__module__ == function.__module__:
+            if inspect.isfunction(helper := names.get(name)) and (
+                helper.__module__ == function.__module__ or helper.__module__ not in sys.modules
+            ):
                 names[name] = _jitted(helper, done)
     return done[function]
 

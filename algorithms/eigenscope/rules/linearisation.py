@@ -1,25 +1,27 @@
 """A minor or principal rule near its solution, by central differences on its own mean step."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse.csgraph import connected_components
 
 from eigenscope.arrays import Array, Floats, Integers
 from eigenscope.minor.base import MinorRule
 from eigenscope.minor.stability import taken_eigenvalues
+from eigenscope.rules.eigenvectors import step_parameter
+from eigenscope.rules.mean_step import NUDGE, ROUNDING, MeanStep
+from eigenscope.rules.spectrum import eigenpairs, floor, rates, reachable
 
-NUDGE = 1e-5
-# What the differences cannot resolve: outright, and as a share of the largest change that a step makes.
-ROUNDING, RESOLUTION = 1e-10, 1e-8
 MAX_WEIGHTS = 1024
+RANDOM = "The rule's step is random, so it is not linearised."
+RESTLESS = "No rest was found for the rule's weights and state together, so it is not linearised."
+ROUGH = "The rule's step is not smooth at the eigenvectors, so it is not linearised."
+LARGE = f"The rule's weights and state are over {MAX_WEIGHTS:,} numbers, so it is not linearised."
 
 Fate = Literal["decays", "neutral", "grows"]
-Step = Callable[[Floats], Floats]
+Kind = Literal["length", "pair", "outside", "state"]
 
 
 class Mode(NamedTuple):
@@ -27,7 +29,7 @@ class Mode(NamedTuple):
 
     eigenvalue: complex
     name: str
-    kind: Literal["length", "pair", "outside"]
+    kind: Kind
     columns: tuple[int, ...]
     fate: Fate
 
@@ -38,7 +40,10 @@ class Linearisation:
     is_fixed_point: bool  # False where the rule moves on from the eigenvectors, as Hebb's grows for ever
     modes: tuple[Mode, ...]  # the largest |eigenvalue| first
     step_name: str | None  # the parameter that `step_limit` is about
-    step_limit: float  # 0 if no step is stable, inf if all are, and NaN for a rule without a step
+    step_limit: float  # of the step's sign: 0 if no step is stable, inf if all are, and NaN if there is none
+    restores_length: bool | None  # None where that cannot be told
+    t: int | None = None  # the update at which it holds, for a rule that reads t
+    undecided: str = ""  # why there are no modes and no limit
 
     @property
     def eigenvalues(self) -> Array:
@@ -54,20 +59,18 @@ class Linearisation:
         """The mode that grows fastest."""
         return next((mode for mode in self.modes if mode.fate == "grows"), None)
 
-    @property
-    def restores_length(self) -> bool:
-        return self.is_fixed_point and all(m.fate == "decays" for m in self.modes if m.kind == "length")
 
-
-def linearise(model: MinorRule, R: ArrayLike) -> Linearisation:
+def linearise(model: MinorRule, R: ArrayLike, t: int = 5000) -> Linearisation:
     """Linearise `model`, with its present parameters, at the eigenvectors that it seeks of the covariance R.
 
-    Names count eigenvectors from the end that is sought. A rule's own state is held still. The result is
-    local: a distant start can blow up below the limit.
+    Names count eigenvectors from the end that is sought. A rule's own state is linearised with its weights, and
+    one that reads `t` is taken at that update. The result is local: a distant start can blow up below the limit.
     """
+    if not isinstance(t, int | np.integer) or t < 1:
+        raise ValueError(f"t counts the updates, so give a whole number from 1, not {t!r}.")
     if not isinstance(model, MinorRule):
         raise ValueError("Only a minor or principal rule can be linearised. Pass one such as GHA(eta=0.1).")
-    name = next((name for name in ("eta", "mu") if name in model.param), None)
+    name = step_parameter(type(model))
     if name and not getattr(model, name):
         raise ValueError(f"Only a fixed step can be linearised. Give {name} a number other than 0.")
     covariance = model._as_covariance(R)
@@ -78,9 +81,18 @@ def linearise(model: MinorRule, R: ArrayLike) -> Linearisation:
     basis = np.linalg.eigh(covariance)[1].T[:: model._order]
     with np.errstate(all="ignore"):
         # Which column takes which eigenvector is the rule's own affair: the steadiest order is its solution.
-        points = [_Point(model, covariance, basis, taken, name) for taken in _orders(model)]
-        point = min(points, key=lambda point: (not point.is_fixed, point.repelling))
-        return Linearisation(point.W, point.is_fixed, point.modes(), name, point.step_limit())
+        points = [_Point(model, covariance, basis, taken, name, t) for taken in _orders(model)]
+        point = min(points, key=lambda point: (bool(point.undecided), not point.is_fixed, point.repelling))
+        if point.repelling or not point.is_fixed:  # the rule's real solution may be the one that is undecided
+            point = next((other for other in points if other.undecided), point)
+        when = t if "t" in getattr(model, "inputs", ()) else None
+        if point.undecided:
+            return Linearisation(point.W, point.is_fixed, (), name, math.nan, None, when, point.undecided)
+        modes = point.modes()
+        restores = point.is_fixed and all(mode.fate == "decays" for mode in modes if mode.kind == "length")
+        return Linearisation(
+            point.W, point.is_fixed, modes, name, point.step_limit(), None if point.turns else restores, when
+        )
 
 
 def _orders(model: MinorRule) -> list[Integers]:
@@ -93,46 +105,100 @@ def _orders(model: MinorRule) -> list[Integers]:
 class _Point:
     """Column j lies along basis[taken[j]]. Errors are measured along the basis, relative to each length."""
 
-    def __init__(self, model: MinorRule, R: Floats, basis: Floats, taken: Integers, name: str | None) -> None:
-        self._model, self._R, self._basis, self._taken, self._name = model, R, basis, taken, name
+    def __init__(
+        self, model: MinorRule, R: Floats, basis: Floats, taken: Integers, name: str | None, t: int
+    ) -> None:
+        self._model, self._R, self._basis, self._taken, self._name, self._t = model, R, basis, taken, name, t
         self._eta = getattr(model, name) if name else math.nan
         self.W = basis[taken] * model.resting_norms[:, None]
-        step = self._step(self._eta)
-        self.W = _rescaled_to_rest(step, self.W)
-        self._change = self._jacobian(step)
-        if not np.isfinite(self._change).all():
+        self.is_fixed, self.turns, self.repelling = False, False, 0
+        self.undecided = self._measure(self._step(self._eta))
+
+    def _measure(self, step: MeanStep) -> str:
+        """Finds the rest and the Jacobian there, or returns why they would mean nothing."""
+        if self.W.size + len(step.owners) > MAX_WEIGHTS:
+            return LARGE
+        state, self._owners = step.settled(self.W), step.owners
+        once, again = (step(self.W, state)[0].copy() for _ in range(2))
+        if np.abs(once - again).max() > 1e-13 * np.abs(once).max():
+            return RANDOM
+        self._units = step.units(self.W, state)
+        # A rule that normalises shows in one step which lengths and signs it wants.
+        wanted = self.W * (np.sum(once * self.W, axis=1) / np.sum(self.W**2, axis=1))[:, None]
+        rest = step.rest(self.W, state, self._units)
+        if not rest and np.isfinite(wanted).all() and wanted.any(axis=1).all():
+            rest = step.rest(wanted, state, self._units)
+        self.W, self._state = rest or (self.W, state)
+        whole = self._jacobian(step, self._state)
+        if not np.isfinite(whole).all():
+            if len(state):
+                return RESTLESS
             raise ValueError("The rule gives no finite step at the eigenvectors of R. Check its divisions.")
-        drift = np.abs((step(self.W) - self.W) / np.linalg.norm(self.W, axis=1, keepdims=True)).max()
-        self.is_fixed = bool(drift <= _floor(self._change))
-        self.repelling = np.count_nonzero(_rates(self._change).real > _floor(self._change))
+        drift = np.abs(self._moved(step, self._state, np.zeros(len(whole)))[: self.W.size]).reshape(
+            self.W.shape
+        )
+        self.is_fixed = bool(drift.max() <= floor(whole))
+        drift[np.arange(len(drift)), self._taken] = 0
+        self.turns = bool(drift.max() > floor(whole))
+        if len(state) and not (rest and self.is_fixed):
+            return RESTLESS
+        # Where there is a derivative, it also foretells a nudge of another size and direction.
+        error = np.random.default_rng(0).uniform(-0.3, 0.3, len(whole))
+        missed = np.abs(self._slope(step, self._state, error) - whole @ error).max()
+        if missed > 100 * ROUNDING + 1e-3 * np.abs(whole).max():
+            self.is_fixed = False
+            return ROUGH
+        self._span = np.eye(len(whole))
+        if len(state):
+            self._span = reachable(whole, self.W.size, (step.first_state - self._state) / self._units)
+        self._change = self._within_reach(whole)
+        self.repelling = int(np.count_nonzero(rates(self._change).real > floor(self._change)))
+        return ""
 
-    def _step(self, eta: float) -> Step:
+    def _step(self, eta: float) -> MeanStep:
         values = self._model.get_params() | ({self._name: eta} if self._name else {})
-        return type(self._model)(**values | {"record_every": 0})._mean_step(self._R, self.W)
+        return MeanStep(type(self._model)(**values | {"record_every": 0}), self._R, self.W, self._t)
 
-    def _jacobian(self, step: Step) -> Floats:
+    def _moved(self, step: MeanStep, state: Floats, error: Floats) -> Floats:
+        """The change that a step makes after this error, in the same terms: the weights, and then the state."""
+        lengths, size = np.linalg.norm(self.W, axis=1, keepdims=True), self.W.size
+        W = self.W + lengths * (error[:size].reshape(self.W.shape) @ self._basis)
+        state = state + self._units * error[size:]
+        rows, kept = step(W, state)
+        return np.concatenate([((rows - W) / lengths @ self._basis.T).ravel(), (kept - state) / self._units])
+
+    def _slope(self, step: MeanStep, state: Floats, error: Floats) -> Floats:
+        return (self._moved(step, state, NUDGE * error) - self._moved(step, state, -NUDGE * error)) / (
+            2 * NUDGE
+        )
+
+    def _jacobian(self, step: MeanStep, state: Floats) -> Floats:
         """Of the change that a step makes: its eigenvalues are those of the step, less 1."""
-        lengths, columns = np.linalg.norm(self.W, axis=1, keepdims=True), []
-        for j, i in np.ndindex(self.W.shape):
-            nudge = np.zeros_like(self.W)
-            nudge[j] = NUDGE * lengths[j] * self._basis[i]
-            change = step(self.W + nudge) - step(self.W - nudge) - 2 * nudge
-            columns.append((change / lengths @ self._basis.T).ravel())
-        return np.array(columns).T / (2 * NUDGE)
+        return np.array([self._slope(step, state, unit) for unit in np.eye(self.W.size + len(state))]).T
+
+    def _within_reach(self, whole: Floats) -> Floats:
+        return self._span.T @ whole @ self._span if len(self._state) else whole
+
+    def _change_at(self, size: float) -> Floats:
+        """For a step of this size, and of the rule's own sign."""
+        step, state = self._step(math.copysign(size, self._eta)), self._state
+        if len(state) and (rest := step.rest(self.W, state, self._units)):
+            state = rest[1]
+        return self._within_reach(self._jacobian(step, state))
 
     def modes(self) -> tuple[Mode, ...]:
-        modes, floor = [], _floor(self._change)
-        for group in _groups(self._change):
-            rates, vectors = np.linalg.eig(self._change[np.ix_(group, group)])
-            for rate, vector in zip(rates, vectors.T, strict=True):
-                error = np.zeros(self.W.size, complex)
-                error[group] = vector
+        modes, least = [], floor(self._change)
+        for group, values, vectors in eigenpairs(self._change):
+            for rate, error in zip(values, (self._span[:, group] @ vectors).T, strict=True):
                 growth = abs(1 + rate) - 1
-                fate: Fate = "grows" if growth > floor else "decays" if growth < -floor else "neutral"
-                modes.append(Mode(complex(1 + rate), *self._named(error.reshape(self.W.shape)), fate))
+                fate: Fate = "grows" if growth > least else "decays" if growth < -least else "neutral"
+                modes.append(Mode(complex(1 + rate), *self._named(error), fate))
         return tuple(sorted(modes, key=lambda mode: -abs(mode.eigenvalue)))
 
-    def _named(self, error: Array) -> tuple[str, Literal["length", "pair", "outside"], tuple[int, ...]]:
+    def _named(self, whole: Array) -> tuple[str, Kind, tuple[int, ...]]:
+        error, of_state = whole[: self.W.size].reshape(self.W.shape), whole[self.W.size :]
+        if np.abs(error).max() < 1e-6:
+            return f"the state {self._owners[np.abs(of_state).argmax()]}", "state", ()
         j, i = divmod(int(np.abs(error).argmax()), error.shape[1])
         if i == self._taken[j]:
             return f"the length of column {j + 1}", "length", (j,)
@@ -149,21 +215,30 @@ class _Point:
     def step_limit(self) -> float:
         if not self._name:
             return math.nan
+        return math.copysign(1, self._eta) * self._largest_size() + 0.0  # never −0
+
+    def _largest_size(self) -> float:
+        if len(self._state):
+            return self._searched_limit(abs(self._eta))
         # Measured at a step that makes a moderate change, since a tiny one drowns in rounding.
         eta = abs(self._eta) * 0.1 / max(np.abs(self._change).max(), ROUNDING)
-        change, half = (self._jacobian(self._step(size)) for size in (eta, eta / 2))
-        if np.abs(change - 2 * half).max() > 10 * _floor(change):
+        change, half = self._change_at(eta), self._change_at(eta / 2)
+        if not np.abs(change - 2 * half).max() <= 10 * floor(change):
             return self._searched_limit(eta)
-        rates = _rates(change)
-        rates = rates[np.abs(rates) > _floor(change)]
-        return float(max(0.0, eta * np.min(-2 * rates.real / np.abs(rates) ** 2, initial=math.inf)))
+        found = rates(change)
+        found = found[np.abs(found) > floor(change)]
+        return float(max(0.0, eta * np.min(-2 * found.real / np.abs(found) ** 2, initial=math.inf)))
 
     def _searched_limit(self, eta: float) -> float:
         """For a step that is not in proportion to η, such as one that is normalised."""
 
+        def growth(change: Floats) -> Floats:
+            """Of each mode, in units of what can be resolved."""
+            is_finite = np.isfinite(change).all()
+            return (np.abs(1 + rates(change)) - 1) / floor(change) if is_finite else np.full(1, np.inf)
+
         def is_stable(size: float) -> bool:
-            change = self._jacobian(self._step(size))
-            return bool(np.isfinite(change).all() and np.abs(1 + _rates(change)).max() <= 1 + _floor(change))
+            return bool(growth(self._change_at(size)).max() <= 1)
 
         low = eta / 16
         # The rule may be stable only at far shorter steps, or at none.
@@ -176,39 +251,5 @@ class _Point:
         while high > 1.0001 * low:
             middle = math.sqrt(low * high)
             low, high = (middle, high) if is_stable(middle) else (low, middle)
-        return low
-
-
-def _floor(change: Floats) -> float:
-    return ROUNDING + RESOLUTION * np.abs(change).max()
-
-
-def _groups(change: Floats) -> list[Integers]:
-    """The errors that act on each other. Solved apart, modes that share an eigenvalue do not mix."""
-    count, labels = connected_components(np.abs(change) > _floor(change), directed=False)
-    return [np.flatnonzero(labels == label) for label in range(count)]
-
-
-def _rates(change: Floats) -> Array:
-    return np.concatenate([np.linalg.eigvals(change[np.ix_(group, group)]) for group in _groups(change)])
-
-
-def _rescaled_to_rest(step: Step, W: Floats) -> Floats:
-    """The rows at the lengths that a step leaves alone, by Newton's method; as they are if it finds none."""
-
-    def growth(logs: Floats) -> Floats:
-        rows = W * np.exp(logs)[:, None]
-        return np.sum((step(rows) - rows) * rows, axis=1) / np.sum(rows * rows, axis=1)
-
-    logs = np.zeros(len(W))
-    for _ in range(40):
-        now = growth(logs)
-        if np.abs(now).max() < 1e-14:
-            break
-        slope = np.array([growth(logs + NUDGE * unit) - now for unit in np.eye(len(W))]).T / NUDGE
-        if not np.isfinite(slope).all() or np.abs(slope).max() < ROUNDING:
-            return W
-        logs -= np.linalg.lstsq(slope, now)[0].clip(-1, 1)
-    else:
-        return W
-    return W * np.exp(logs)[:, None]
+        # At a true limit a mode crosses the circle. Otherwise one has only become fast enough to be seen.
+        return low if growth(self._change_at(1.5 * low)).max() > 3 else 0.0

@@ -10,7 +10,7 @@ import param
 
 from eigenscope.extraction import QuotientGradient
 from eigenscope.minor import WeightedMoller
-from eigenscope.rules import GHA, USER_RULES, WrittenRule, as_typed, typed_rule
+from eigenscope.rules import GHA, USER_RULES, WrittenRule, as_typed, step_parameter, typed_rule
 from eigenscope_app.core.controls import (
     ALGORITHM,
     Controls,
@@ -64,6 +64,15 @@ def file_of(kind: Any) -> Path | None:
     """None for a rule that was defined in a notebook or at a prompt."""
     file = kind.function.__globals__.get("__file__")
     return Path(file) if file else None
+
+
+def tune_axis(settings: Any, name: str) -> str:
+    """The slider that a lab's usual axis means now: for eta, a lone rule's own step, whatever it is called."""
+    running = settings.chosen(settings.chooser) if name == "eta" else []
+    if len(running) == 1 and running[0] in settings.added:
+        step = step_parameter(settings.added[running[0]])
+        return settings.sliders_of(running[0]).get(step, name)
+    return settings.spelt(name)
 
 
 def starting_point(original: Any, family: str) -> Any:
@@ -142,7 +151,9 @@ def _sliders(method: str, kind: Any, shared: Controls) -> Iterator[tuple[str, An
 
 
 def _bounds(declared: param.Number) -> tuple[Any, Any]:
-    """A number may be typed beyond the track."""
+    """A number may be typed beyond the track, but for a whole one, which may count the work of each step."""
+    if isinstance(declared, param.Integer) and declared.softbounds:
+        return declared.softbounds
     low, high = declared.bounds or (None, None)
     if (declared.metadata or {}).get("scale") == "log" or (low == 0 and not declared.inclusive_bounds[0]):
         low = max(low or 0, SMALLEST)

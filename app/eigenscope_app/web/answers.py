@@ -9,6 +9,7 @@ from eigenscope_app import rule_files
 from eigenscope_app.core.fair_race import tuned_racers
 from eigenscope_app.core.job import finish
 from eigenscope_app.core.recording_summary import part_in_use
+from eigenscope_app.core.rulebook import tune_axis
 from eigenscope_app.core.stream_view import StreamView
 from eigenscope_app.core.tuning import TuneRequest, tuning_maps, wake_workers
 from eigenscope_app.core.turns import DroppedError
@@ -101,7 +102,7 @@ def _tuning(session: Session, request: Request) -> Contents:
         wake_workers()
         offered = lab.score(settings, 0)
         scores = [[name, score.label] for name, score in lab.scores.items() if name in offered]
-        yield {"scores": scores, "axes": [*map(settings.spelt, lab.tune_axes)]}
+        yield {"scores": scores, "axes": [tune_axis(settings, name) for name in lab.tune_axes]}
     else:
         yield {"cancelled": True}
 

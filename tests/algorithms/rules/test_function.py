@@ -193,3 +193,69 @@ def test_loading_again_replaces_and_removes(tmp_path):
     file.write_text(FILE.replace("from_file", "renamed"))
     es.load_rules(file)
     assert list(USER_RULES["principal"]) == ["renamed"]
+
+
+def test_a_file_imports_its_neighbours_and_they_travel_with_the_rule(tmp_path):
+    text = """from __future__ import annotations
+from dataclasses import dataclass
+import eigenscope as es
+import helper
+from tools.sizes import unit
+
+@dataclass
+class Shift:
+    by: float = 0.0
+
+@es.rule("principal")
+def scaled(w, R):
+    return helper.LENGTH * unit(R @ w + Shift().by * w)
+"""
+    kinds = []
+    for length in 2, 3:
+        (tools := tmp_path / str(length) / "tools").mkdir(parents=True)
+        (tools / "sizes.py").write_text("import numpy as np\ndef unit(v): return v / np.linalg.norm(v)")
+        tools.with_name("helper.py").write_text(f"LENGTH = {length}")
+        tools.with_name("mine.py").write_text(text)
+        kinds.append(es.load_rules(tools.with_name("mine.py"))["principal"]["scaled"])
+    script = (
+        "import pickle, sys; kinds, X = pickle.load(sys.stdin.buffer); "
+        "print(*(round((kind().fit_quietly(X).weights_ ** 2).sum()) for kind in kinds))"
+    )
+    sent = pickle.dumps((kinds, X[:100]))
+    assert subprocess.check_output([sys.executable, "-c", script], input=sent).split() == [b"4", b"9"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        (
+            "(R @ W",
+            "(np.eye(6) @ W",
+            r"W of shape \(7, 2\), R of shape \(7, 7\).*np.eye\(len\(W\)\).*7 channels",
+        ),
+        ("R @ W)", "R @ W) @ np.diag([3, 2, 1])", r"W of shape \(7, 2\).*ask for D"),
+        ("(W, R", "(v, R", "In place of v, call it w for one vector"),
+        ("return W", "range(eta); return W", "k: int"),
+        ("R, eta)", "R, eta: int)", "whole numbers"),
+    ],
+)
+def test_a_refusal_names_its_remedy(tmp_path, old, new, words):
+    (file := tmp_path / "mine.py").write_text("import numpy as np\n" + FILE.replace(old, new))
+    with pytest.raises(es.RuleError, match=f"(?s){words}"):
+        es.load_rules(file)
+
+
+def test_a_parameter_may_be_whole_and_may_be_called_lambda():
+    @es.rule("principal", k=(2, 1, 5), lambda_=(1, 0, 4))
+    def powers(w, R, k: int, lambda_):
+        for _ in range(k):
+            w = R @ w + lambda_ * w
+        return w / np.linalg.norm(w)
+
+    R = ar_covariance()
+    model = clone(powers(k=3, lambda_=0.5, initial=np.ones((1, 6)))).fit_covariance(R, 1)
+    w = np.linalg.matrix_power(R + 0.5 * np.eye(6), 3) @ np.ones(6)
+    np.testing.assert_allclose(model.weights_[0], w / np.linalg.norm(w))
+    assert r"\lambda" in powers.equation
+    with pytest.raises(ValueError, match="integer"):
+        powers(k=2.5)

@@ -7,7 +7,7 @@ from eigenscope.rules.typed.syntax import Lines, Node
 
 GREEK = "alpha beta gamma delta epsilon zeta eta theta kappa mu nu xi rho sigma tau phi chi psi omega"
 SYMBOLS = {name: rf"\{name}" for name in GREEK.split()}
-SYMBOLS |= {"lam": r"\lambda", "Rtau": r"R_\tau", "x_lag": r"x_\tau"}
+SYMBOLS |= {"lam": r"\lambda", "lambda_": r"\lambda", "Rtau": r"R_\tau", "x_lag": r"x_\tau"}
 SUM, PRODUCT, POWER, ATOM = range(4)
 
 

@@ -21,11 +21,13 @@ KINDS = {
     "length": ("a length", "c1"),
     "pair": ("between columns", "c2"),
     "outside": ("out of the subspace", "c0"),
+    "state": ("the rule's state", "c3"),
 }
 HOW_MEASURED = (
     "Central differences on the rule's mean step, at the eigenvectors of the true covariance. It holds near them "
     "only. Eigenvectors count from the end that is sought."
 )
+IN_THE_MEAN = "That is for the mean step, and the noise of single samples can upset a far shorter one."
 HELP = (
     "A small error of each shape is multiplied by its eigenvalue at every step. Inside the circle it decays."
 )
@@ -47,17 +49,28 @@ class Modes(SceneView):
         near = self.near(self.method, at_this_step=True)
         if isinstance(near, str):
             raise ValueError(near)
-        notices = [*self.notices(), HOW_MEASURED]
-        if getattr(self.registry[self.method], "state_names", ()):
-            notices.append("The rule's own state is held still, so its dynamics are left out.")
+        notices, verdict = [*self.notices(), HOW_MEASURED], _verdict(near)
+        if near.t and near.modes:
+            notices.append(
+                f"The rule reads t, and is linearised at the run's last step, t = {near.t:,}. Earlier steps may be less stable."
+            )
+        if getattr(self.registry[self.method], "state_names", ()) and near.modes:
+            notices.append("The rule's own state is linearised together with its weights.")
+        if near.modes and near.is_fixed_point and not near.unstable and self.reads_samples(self.method):
+            verdict += f" {IN_THE_MEAN}"
         return self.framed(
             outcome, [_circle(near), *measures([outcome], self)[:2]], Timeline(outcome.steps[-1]), columns=(1, 1),
-            sentence=f"{_verdict(near)} {outcome.summary}", hints=self.hints(), notices=notices, table=_table(near),
+            sentence=f"{verdict} {outcome.summary}", hints=self.hints(), notices=notices,
+            table=_table(near) if near.modes else None,
             tone="neutral" if outcome.tone == "good" and near.unstable else outcome.tone,
         )  # fmt: skip
 
 
 def _verdict(near: Linearisation) -> str:
+    if near.undecided:
+        return near.undecided
+    if near.restores_length is None:
+        return "The rule does not rest at the eigenvectors."
     length = f"The length {'restores' if near.restores_length else 'does not restore'} itself."
     if not near.is_fixed_point:
         return f"The rule does not rest at the eigenvectors. {length}"

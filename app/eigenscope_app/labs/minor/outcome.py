@@ -135,6 +135,8 @@ def _summary(status: Status, lowest: float, has_faded: bool, rule: Any, values: 
         return f"{state_of(status)}: the length of w is fading to zero."
     if rule.finds_only_subspace:
         only = f"Only the {end_of(rule)} subspace is identified"
+        if not lowest > GOAL_COSINE:
+            only = f"The {end_of(rule)} subspace is not reached"
         return f"{state_of(status)}. {only}: the lowest cosine with it is {lowest:.4f}."
     gap = np.min(
         (np.abs(np.diff(values)) / np.maximum(values[1:], values[:-1]).clip(1e-300))[: rule.size], initial=1

@@ -7,7 +7,7 @@ import param
 
 from eigenscope.arrays import Floats
 from eigenscope.minor import METHODS, WeightedMoller
-from eigenscope.rules import PRINCIPAL_METHODS, Linearisation, RuleError, linearise
+from eigenscope.rules import PRINCIPAL_METHODS, Linearisation, RuleError, linearise, step_parameter
 from eigenscope_app.core.controls import ALGORITHM, choice, method_colours
 from eigenscope_app.core.rule_settings import RuleSettings
 from eigenscope_app.core.rulebook import TYPED
@@ -39,13 +39,13 @@ def end_of(kind: Any) -> str:
 
 def step_of(kind: Any) -> str | None:
     """The parameter that is its fixed step."""
-    return next((name for name in ("eta", "mu") if name in kind.param and kind is not GuardedMoller), None)
+    return None if kind is GuardedMoller else step_parameter(kind)
 
 
-def linearised(kind: Any, arguments: dict[str, Any], R: Floats) -> Linearisation | str:
+def linearised(kind: Any, arguments: dict[str, Any], R: Floats, t: int) -> Linearisation | str:
     """Or why it cannot be."""
     try:
-        return linearise(kind(**arguments), R)
+        return linearise(kind(**arguments), R, t)
     except RuleError:
         raise
     except ValueError as refusal:

@@ -1,15 +1,18 @@
 """The controls that views of the minor components lab share, and what each rule is given."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from eigenscope.minor import WeightedMoller
+from eigenscope.rules import WrittenRule
 from eigenscope.terms import Term
 from eigenscope_app.core.controls import (
     ALGORITHM,
     SEED,
+    admissible,
     choice,
     control,
     method_choice,
@@ -138,7 +141,13 @@ class RuleView(StabilityView):
     def unavailable(self) -> dict[str, str]:
         kinds, reasons = self.kinds, self.of_other_methods()
         if all(step_of(kind) != "eta" for kind in kinds):
-            reasons["eta"] = "This method needs no step size."
+            steps = [step for kind in kinds if (step := step_of(kind))]
+            is_written = any(issubclass(kind, WrittenRule) and kind not in RACERS.values() for kind in kinds)
+            reasons["eta"] = (
+                f"This method's step is {steps[0]}." if steps
+                else "This rule has no slider η." if is_written
+                else "This method needs no step size."
+            )  # fmt: skip
         if GuardedMoller not in kinds or self.is_simulated or not self.settings.recording:
             reasons["compress"] = "Only for the guarded step, on a recording."
         if not any("weights" in kind.param for kind in kinds):
@@ -156,9 +165,19 @@ class RuleView(StabilityView):
 
     def suspects(self, outcome: Outcome[Any]) -> Iterator[Cause]:
         last, limit, kind = self.last, self.step_limit(self.method) or np.nan, self.registry[self.method]
-        has_step = step_of(kind) == "eta"
-        for eta in (_rounded(0.9 * limit), _rounded(0.2 * limit)) if has_step and last.eta > limit else ():
-            yield self.suspect(f"η is above the limit {limit:.4g}: with η = {eta:g}", eta=eta)
+        step = step_of(kind)
+        name = "eta" if step in ("eta", None) else self.controls_of(self.method)[step]
+        now, letter = getattr(last, name), {"eta": "η", "mu": "μ"}.get(step or "", step)
+        has_step, size, reach = bool(step), abs(now), abs(limit)
+
+        def with_step(words: str, other: float) -> Cause:
+            value = admissible(last.control(name), math.copysign(_rounded(other), now))
+            return Cause("eta", f"{words}: with {letter} = {value:g}", self.but(**{name: value}))
+
+        for share in (0.9, 0.2) if has_step and size > reach else ():
+            yield with_step(
+                f"{letter} is {'above' if now > 0 else 'beyond'} the limit {limit:.4g}", share * reach
+            )
         if self.method == "oja":
             words = "There is nothing in Oja's rule that pulls the length of w back to 1: with Möller's rule, which does,"
             yield self.suspect(words, method="moller")
@@ -167,23 +186,19 @@ class RuleView(StabilityView):
         if self.given == "sample" and "covariance" in kind.param:
             words = "One sample is too wild an estimate of R for this step: with a running estimate"
             yield self.suspect(words, covariance="running")
-        if outcome.is_unstable and has_step and last.eta < limit and "start_x" not in self.controls:
+        if outcome.is_unstable and has_step and size < reach and "start_x" not in self.controls:
             words = f"The limit {limit:.4g} holds only near the solution: started there,"
             if not isinstance(near := self.but(changes=()).near(self.method), str):
                 yield Cause("start", words, type(self)(self.settings, initial=near.solution))
         # Where no step is stable, a shorter one only puts the end off.
         could_hold = self.step_limit(self.method) != 0 and getattr(outcome.detail, "rests", True)
         if has_step and could_hold and (outcome.is_unstable or outcome.found == Found.NOTHING):
-            yield self.suspect(
-                f"The step is too long: with η = {(eta := _rounded(last.eta / 10)):g}", eta=eta
-            )
+            yield with_step("The step is too long", size / 10)
         if not outcome.is_unstable:
             yield from self.other_suspects(outcome)
-            longer = _rounded(0.2 * limit if limit > 0 else max(10 * last.eta, ETA.default))
-            if has_step and longer > 1.5 * last.eta:
-                yield self.suspect(
-                    f"The step is too short for a run of this length: with η = {longer:g}", eta=longer
-                )
+            longer = _rounded(0.2 * reach if reach > 0 else max(10 * size, ETA.default))
+            if has_step and longer > 1.5 * size:
+                yield with_step("The step is too short for a run of this length", longer)
 
     def other_suspects(self, outcome: Outcome[Any]) -> Iterator[Cause]:
         """Of a run that was stable."""

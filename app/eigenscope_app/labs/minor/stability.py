@@ -1,5 +1,7 @@
 """What a view knows of its rules near their solution: the step limit, and where the lengths rest."""
 
+import math
+
 import numpy as np
 
 from eigenscope.arrays import Floats
@@ -22,9 +24,16 @@ class StabilityView(View):
         ):
             return "There is no small, known covariance here."
         if (step := step_of(kind)) and not at_this_step:
-            arguments[step] = kind.param[step].default or USUAL_STEP
+            usual = kind.param[step].default or USUAL_STEP
+            arguments[step] = math.copysign(usual, arguments.get(step) or usual)
         wanted = {name: value for name, value in arguments.items() if name not in ("seed", "covariance")}
-        return self.memo(linearised, kind, wanted, truth.covariances[-1].R, slot=(method, at_this_step))
+        t = len(self.problem()) if "t" in getattr(kind, "inputs", ()) else 1
+        return self.memo(linearised, kind, wanted, truth.covariances[-1].R, t, slot=(method, at_this_step))
+
+    def reads_samples(self, method: str) -> bool:
+        """Whether each step sees one sample, so that what is linearised is only its mean."""
+        given = self.taken_by(method, self.last).get("covariance")
+        return given == "sample" or "x" in getattr(self.registry[method], "inputs", ())
 
     def resting_norms(self, method: str) -> Floats | None:
         """Of a written rule, which does not declare them: NaN if it does not rest at the eigenvectors."""
@@ -36,9 +45,12 @@ class StabilityView(View):
         return np.linalg.norm(near.solution, axis=1)
 
     def step_limit(self, method: str) -> float:
-        """At the end of the run: 0 if no step is stable, and NaN if none is known."""
+        """At the end of the run: of the step's sign, 0 if no step is stable, and NaN if none is known."""
         kind, truth = self.registry[method], self.problem().truth
         if truth is None or not step_of(kind):
+            return np.nan
+        # Momentum lifts the limit of the mean step far above the step at which the samples' noise blows it up.
+        if getattr(kind, "state_names", ()) and self.reads_samples(method):
             return np.nan
         if kind is WeightedMoller:
             return max_stable_eta(
@@ -49,10 +61,11 @@ class StabilityView(View):
         return near.step_limit if is_known else np.nan  # type: ignore[union-attr]
 
     def hints(self) -> dict[str, Hint]:
-        limits = {method: limit for method in self.methods if (limit := self.step_limit(method)) >= 0}
-        return {
-            self.slider_of(method, step_of(self.registry[method]) or ""): (
-                Hint(mark=limit, aside=f"limit {limit:.4g}") if limit else Hint(aside="never stable")
-            )
-            for method, limit in limits.items()
-        }
+        hints = {}
+        for method in self.methods:
+            kind, limit = self.registry[method], self.step_limit(method)
+            if not np.isnan(limit):
+                when = f" at t = {len(self.problem()):,}" if "t" in getattr(kind, "inputs", ()) else ""
+                aside = (f"limit {limit:.4g}".replace(" -", " −") if limit else "never stable") + when
+                hints[self.slider_of(method, step_of(kind) or "")] = Hint(mark=limit or None, aside=aside)
+        return hints
