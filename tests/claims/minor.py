@@ -247,7 +247,12 @@ CLAIMS = [
     ),
     (
         "No rest was found for the rule's weights and state together, so it is not linearised",
-        lambda f: f.method == "past" and f.model.beta > 0.999,  # P then fades for ever, or nearly
+        # P fades for ever with no forgetting, and winds up with a memory shorter than the dimension.
+        lambda f: f.method == "past" and not 1e-3 <= 1 - f.model.beta < 0.5 / f.path.shape[2],
+    ),
+    (
+        "The rule's mean step depends on more than the covariance, so it is not linearised",
+        lambda f: f.method == "past",
     ),
     (
         "That is for the mean step, and the noise of single samples can upset a far shorter one",

@@ -18,6 +18,7 @@ MAX_WEIGHTS = 1024
 RANDOM = "The rule's step is random, so it is not linearised."
 RESTLESS = "No rest was found for the rule's weights and state together, so it is not linearised."
 ROUGH = "The rule's step is not smooth at the eigenvectors, so it is not linearised."
+SKEWED = "The rule's mean step depends on more than the covariance, so it is not linearised."
 LARGE = f"The rule's weights and state are over {MAX_WEIGHTS:,} numbers, so it is not linearised."
 
 Fate = Literal["decays", "neutral", "grows"]
@@ -153,6 +154,13 @@ class _Point:
             self._span = reachable(whole, self.W.size, (step.first_state - self._state) / self._units)
         self._change = self._within_reach(whole)
         self.repelling = int(np.count_nonzero(rates(self._change).real > floor(self._change)))
+        if self.repelling and step.spread_samples():
+            # Growth that hangs on which samples stand for R may be their doing, and not the rule's.
+            moved = step.rest(self.W, self._state, self._units)
+            other = self._within_reach(self._jacobian(step, moved[1] if moved else self._state))
+            ours = rates(self._change).real.max()
+            if not (np.isfinite(other).all() and abs(rates(other).real.max() - ours) < ours / 2):
+                return SKEWED
         return ""
 
     def _step(self, eta: float) -> MeanStep:
@@ -199,7 +207,7 @@ class _Point:
         error, of_state = whole[: self.W.size].reshape(self.W.shape), whole[self.W.size :]
         if np.abs(error).max() < 1e-6:
             return f"the state {self._owners[np.abs(of_state).argmax()]}", "state", ()
-        j, i = divmod(int(np.abs(error).argmax()), error.shape[1])
+        j, i = divmod(int(np.abs(error).argmax()), len(self._basis))
         if i == self._taken[j]:
             return f"the length of column {j + 1}", "length", (j,)
         if i not in self._taken:

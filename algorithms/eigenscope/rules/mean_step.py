@@ -63,6 +63,12 @@ class MeanStep:
             rows += at.W
         return rows / len(self._points), kept / len(self._points)
 
+    def spread_samples(self) -> bool:
+        """Change to samples of the same covariance but heavier tails. Returns whether the rule reads any."""
+        if reads := "x" in getattr(self._model, "inputs", ()):
+            self._points = np.vstack([math.sqrt(2) * self._points, 0 * self._points])
+        return reads
+
     def settled(self, W: Floats) -> Floats:
         """The state that moves least, among those that follow the first while the rows are held."""
         if not len(self.first_state):

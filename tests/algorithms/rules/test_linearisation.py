@@ -125,6 +125,9 @@ def test_what_cannot_be_told_is_not_told():
         found = es.linearise(model, R)
         assert why in found.undecided and not found.modes
         assert found.restores_length is None and np.isnan(found.step_limit)
+    wide = es.linearise(es.PAST(beta=0.97, n_components=2), np.diag([5, 4, 3.9, *[1] * 9]))
+    assert "more than the covariance" in wide.undecided
+    assert es.linearise(es.typed_rule("minor", "y = w @ x; w - eta*y*(x - y*w)")(), R).unstable
     biased = es.linearise(es.typed_rule("minor", "v = w - eta*R @ w + 0.001*abs(w); v/norm(v)")(), R)
     assert not biased.is_fixed_point and biased.restores_length is None
 

@@ -52,7 +52,8 @@ class Modes(SceneView):
         notices, verdict = [*self.notices(), HOW_MEASURED], _verdict(near)
         if near.t and near.modes:
             notices.append(
-                f"The rule reads t, and is linearised at the run's last step, t = {near.t:,}. Earlier steps may be less stable."
+                f"The rule reads t, and is linearised at the run's last step, t = {near.t:,}. "
+                "Earlier steps may be less stable."
             )
         if getattr(self.registry[self.method], "state_names", ()) and near.modes:
             notices.append("The rule's own state is linearised together with its weights.")
