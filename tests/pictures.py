@@ -17,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
+from eigenscope_app.core.picture import Table
 from eigenscope_app.core.stored import Experiment
 from eigenscope_app.labs import LABS
 from eigenscope_app.lessons import built_in
@@ -53,7 +54,14 @@ def experiments():
             yield lesson.lab, f"lesson {name} {number}", step.set | step.change, []
 
 
+def untimed(rows):
+    kept = [place for place, name in enumerate(rows[0] if rows else ()) if "time" not in name.lower()]
+    return [[row[place] for place in kept] for row in rows]
+
+
 def flattened(item, path):
+    if isinstance(item, Table):
+        item = dataclasses.replace(item, worded=untimed(item.worded), numbers=untimed(item.numbers))
     if dataclasses.is_dataclass(item):
         for name, value in vars(item).items():
             if name != "outcome":
@@ -64,7 +72,7 @@ def flattened(item, path):
     elif isinstance(item, list | tuple) and not all(isinstance(each, int | float) for each in item):
         for index, value in enumerate(item):
             if (
-                "time (ms)" not in getattr(getattr(value, "x", None), "label", "")
+                not re.search(r"time.* \(ms\)", getattr(getattr(value, "x", None), "label", ""))
                 or "Averaged" in value.title
             ):
                 yield from flattened(value, f"{path}[{index}]")

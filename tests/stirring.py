@@ -28,6 +28,13 @@ def check(picture, lab):
         for axis in (plot.x, plot.y):
             assert np.isfinite([axis.low, axis.high]).all(), plot.title
             assert (0 if axis.log else -np.inf) < axis.low < axis.high, plot.title
+        for mark in plot.marks:
+            if isinstance(mark, Line) and not (mark.is_decoration or plot.scrolls):
+                for axis, values in ((plot.x, mark.x), (plot.y, mark.y)):
+                    known = np.asarray(values)[np.isfinite(values)]
+                    assert not len(known) or (known.min() <= axis.high and known.max() >= axis.low), (
+                        plot.title
+                    )
         drawn = [mark for mark in plot.marks if isinstance(mark, Line | Dots | Image)]
         is_drawn = any(isinstance(mark, Image) or np.isfinite(mark.y).any() for mark in drawn)
         assert is_drawn or "No trial succeeded" in picture.sentence, plot.title

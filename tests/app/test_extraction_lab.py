@@ -128,7 +128,7 @@ def test_a_long_recording_fills_in_travels_in_windows_and_is_learnt_once(monkeyp
     monkeypatch.setattr(job, "BRIEF_SECONDS", 0)
     settings = LAB.settings(recording=recording(200_000, 250.0))
     *waiting, shown = LAB.draw(settings, 0)
-    assert 0 < waiting[0].progress < waiting[-1].progress < 1
+    assert 0 <= waiting[0].progress < waiting[-1].progress < 1
     assert LAB.view(settings).unavailable()["snr"] == "Your recording is in use."
     assert any("left out: E" in notice for notice in shown.notices)
     assert shown.plots[0].marks[0].y[-1] < -20

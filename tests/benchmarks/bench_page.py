@@ -1,4 +1,4 @@
-"""Sliders and playback in a real browser. A repaint ends with the first frame after the new picture is painted."""
+"""Playback in a real browser, and one slider of each lab against HoloViews' usual way. bench_sliders times them all."""
 
 import sys
 import time
@@ -8,25 +8,11 @@ import numpy as np
 import psutil
 from playwright.sync_api import sync_playwright
 
+from benchmarks.bench_sliders import time_slider
 from driving import LabPage, launch, running_server
 from eigenscope_app.labs import LABS
 
 BASELINES = {"minor": ("eta", 0.012, 0.02), "extraction": ("snr", 10, 30), "ecg": ("lag", 400, 480)}
-NEXT_FRAME = "await new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
-SLIDE = f"""async (track, positions) => {{
-    const times = []
-    for (const position of positions) {{
-        const [start, before] = [performance.now(), track.held]
-        const shown = new Promise(done => document.addEventListener("eigenscope:shown", done, {{once: true}}))
-        track.value = position
-        track.dispatchEvent(new Event("input"))
-        if (track.held === before) continue
-        await shown
-        {NEXT_FRAME}
-        times.push(performance.now() - start)
-    }}
-    return times
-}}"""
 SLIDE_BASELINE = """async values => {
     const models = [...Bokeh.documents[0].all_models]
     const slider = models.find(model => model.type === "Slider")
@@ -50,17 +36,6 @@ COUNT_FRAMES = """async seconds => {
     for (; performance.now() - start < 1000 * seconds; frames++) await new Promise(requestAnimationFrame)
     return 1000 * frames / (performance.now() - start)
 }"""
-
-
-def time_slider(page, name):
-    track = page.control(name).locator("[type=range]")
-    middle = float(track.input_value())
-    for reach in (80, 300):  # a slider of few values needs a longer pull
-        positions = np.clip(middle + reach * np.sin(np.arange(1, 41) * 1.7), 0, 1000).round().tolist()
-        if len(times := track.evaluate(SLIDE, positions)[1:]) >= 20:
-            break
-    page.press("Reset").seek(0.6)
-    return times
 
 
 def time_baseline(browser, address, lab):
@@ -106,14 +81,7 @@ def main():
             time.sleep(2)
             frames, busy = playback(page, server)
             print(f"/{lab}: {frames:.0f} frames a second, server at {busy:.0f} % of a core")
-            controls = page.seek(0.6).page.locator(".control.slider:not(.off):visible")
-            medians = {}
-            for name in controls.evaluate_all("all => all.map(control => control.dataset.name)"):
-                times = time_slider(page, name)
-                medians[name] = np.median(times)
-                print(
-                    f"  {name:<14} median {medians[name]:4.0f} ms, 95th percentile {np.percentile(times, 95):4.0f} ms"
-                )
+            ours = time_slider(page.seek(0.6), BASELINES[lab][0]).first if lab in BASELINES else None
             if lab == "minor":
                 print(
                     "  100 trials: the first after {:.0f} ms, all after {:.0f} ms".format(*many_trials(page))
@@ -121,6 +89,4 @@ def main():
             page.context.close()
             if lab in BASELINES:
                 name, slow = BASELINES[lab][0], time_baseline(browser, usual.address, lab)
-                print(
-                    f"  {name} on DynamicMap and Pipe: median {slow:.0f} ms, {slow / medians[name]:.1f} times ours"
-                )
+                print(f"  {name} on DynamicMap and Pipe: median {slow:.0f} ms, {slow / ours:.1f} times ours")

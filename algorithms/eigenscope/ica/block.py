@@ -115,7 +115,7 @@ class BlockICA(Separator):
         if not self._frames:
             return None
         unmixing, means, ends, iterations, seconds = zip(*self._frames, strict=True)
-        padded = [np.pad(B, ((0, len(unmixing[-1]) - len(B)), (0, 0))) for B in unmixing]
+        padded = [_with_rows(B, len(unmixing[-1])) for B in unmixing]
         return Path(
             np.array(ends), np.array(padded), seconds=np.array(seconds), means=np.array(means),
             iterations=np.array(iterations),
@@ -188,4 +188,8 @@ class BlockICA(Separator):
         """The last outputs as unit rows on the new whitened signals, with a zero row per new direction."""
         rows = self.components_ @ whitening.inverse
         rows /= np.linalg.norm(rows, axis=1, keepdims=True) + 1e-300
-        return np.pad(rows, ((0, max(rows.shape[1] - len(rows), 0)), (0, 0)))
+        return _with_rows(rows, rows.shape[1])
+
+
+def _with_rows(matrix: Array, count: int) -> Array:
+    return np.pad(matrix, ((0, count - len(matrix)), (0, 0))) if len(matrix) < count else matrix

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 def explained(view: "View", outcome: Outcome[Any], trial: int = 0, so_far: Any = None) -> Work[Outcome[Any]]:
     """`outcome`, of the view's own method, with its cause. Live changes are named also when they help."""
+    if view.stop:
+        return outcome
     so_far, count = so_far or (lambda: outcome), itertools.count(1)
 
     def rerun(other: "View") -> Work[Outcome[Any]]:

@@ -48,6 +48,10 @@ class Job(Generic[Result]):
                 self._end = step
             return step
 
+    def takes_steps(self) -> bool:
+        """Whether more is to be done than finding results that are kept."""
+        return isinstance(in_turn(self._step), Progress)
+
     @property
     def result(self) -> Result:
         return finish(iter(self))
@@ -66,13 +70,14 @@ def finish(work: Work[Result]) -> Result:
     return step.result
 
 
-def paced(work: Work[Result]) -> Work[Result]:
+def paced(work: Work[Result], has_drawn: bool = False) -> Work[Result]:
     """The steps that are worth drawing: the first partial result of long work, and then one every so often."""
-    began, drawn, has_drawn = time.perf_counter(), None, False
+    began, drawn = time.perf_counter(), None
     while not isinstance(step := in_turn(functools.partial(_advance, work)), _Finished):
         now = time.perf_counter()
         drawn = drawn or now  # the first step may have had to compile
-        is_long = (now - began) * (1 - step.share) > BRIEF_SECONDS * step.share
+        # What is left must be worth a picture of its own.
+        is_long = (now - began) * (1 - step.share) > BRIEF_SECONDS / 3 * step.share
         if is_long and (now - drawn > REDRAW_SECONDS or (step.partial and not has_drawn)):
             yield step
             drawn, has_drawn = time.perf_counter(), bool(step.partial)

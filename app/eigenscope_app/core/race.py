@@ -135,19 +135,21 @@ class Race:
 
 
 def race(
-    entrants: Sequence[Any], trials: int, measure: Callable[[Any, int], Work[Outcome[Any]]]
+    entrants: Sequence[Any], trials: int, measure: Callable[[Any, int], Work[Outcome[Any]]], enough: int = 0
 ) -> Work[Race]:
-    """Trial by trial, so that every entrant has something to show early."""
+    """Trial by trial, so that every entrant has something to show early. With `enough`, so many of the first
+    entrants are shown before the others have run."""
     done: list[Outcome[Any]] = []
     width, count = len(entrants), len(entrants) * trials
 
     def after(runs: int) -> Race:
-        return Race({entrant: done[place:runs:width] for place, entrant in enumerate(entrants)})
+        return Race({entrant: done[place:runs:width] for place, entrant in enumerate(entrants[:runs])})
 
     for index in range(count):
         trial, place = divmod(index, width)
-        so_far = functools.partial(after, trial * width) if trial else None
-        if index:
+        runs = trial * width or enough * (index >= enough)
+        so_far = functools.partial(after, runs) if runs else None
+        if so_far:
             yield Progress(index / count, so_far)
         done.append((yield from within(measure(entrants[place], trial), index, count, so_far)))
     return after(count)

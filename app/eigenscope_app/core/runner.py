@@ -32,6 +32,10 @@ class Plan(NamedTuple):
     problem: Problem[Any]
     legs: Sequence[Leg]
 
+    @property
+    def stop(self) -> int:
+        return self.legs[-1].span.stop
+
     def until(self, stop: int) -> "Plan":
         begun = [leg for leg in self.legs if leg.span.start < stop] or self.legs[:1]
         return self._replace(
@@ -52,21 +56,23 @@ class Run:
     @functools.cached_property
     def running_output(self) -> Floats:
         """(samples,): of an extraction rule, through the weights known at each moment."""
-        return padded(self.path.output[:, 0] * self.model.signs_[0], len(self.plan.problem))
+        return padded(self.path.output[:, 0] * self.model.signs_[0], self.plan.stop)
 
 
 def learn(
     plan: Plan, step: int = LONGEST_STEP, so_far: Callable[[Run], Any] | None = None, model: Any = None
 ) -> Work[Run]:
     """`so_far` makes a partial result from a run that is under way. A `model` carries on from earlier samples."""
-    problem, total, seconds = plan.problem, plan.legs[-1].span.stop, 0.0
+    problem, total, seconds = plan.problem, plan.stop, 0.0
     step = max(1, min(step, STEP_WORK // len(problem.channels) ** 2)) if is_streaming(plan.kind) else total
     step = min(step, WRITTEN_STEP) if issubclass(plan.kind, WrittenRule) else step
     for span, arguments in plan.legs:
         model = _compiled(plan.kind)(**arguments) if model is None else model.set_params(**arguments)
         for start in range(span.start, span.stop, step):
-            if start:
-                yield Progress(start / total, so_far and functools.partial(so_far, Run(plan, model, seconds)))
+            yield Progress(
+                start / total,
+                functools.partial(so_far, Run(plan, model, seconds)) if so_far and start else None,
+            )
             began = time.thread_time()
             problem.feed(model, slice(start, min(start + step, span.stop)))
             seconds += time.thread_time() - began

@@ -1,5 +1,7 @@
 """A view: one tab of a lab. It owns its controls, its run, its scores, its drawing and its slow motion."""
 
+import contextlib
+import copy
 import dataclasses
 import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,9 +10,11 @@ from typing import Any, ClassVar, Self
 
 from eigenscope.arrays import Array
 from eigenscope.terms import Term
+from eigenscope_app.core.axes import showing_curves
 from eigenscope_app.core.causes import explained
 from eigenscope_app.core.drawing import reconstruction_notice
-from eigenscope_app.core.job import Progress, Work, finish, paced
+from eigenscope_app.core.early import UNFINISHED, as_recorded, early_stop, marked, on_whole_axes
+from eigenscope_app.core.job import Job, Work, finish, paced
 from eigenscope_app.core.method_view import MethodView
 from eigenscope_app.core.outcome import Cause, Outcome
 from eigenscope_app.core.picture import Action, Picture, Plot, Timeline
@@ -19,7 +23,6 @@ from eigenscope_app.core.results import Result, separation_results
 from eigenscope_app.core.rulebook import PER_RACER
 from eigenscope_app.core.runner import Leg, Plan, Run, is_streaming
 from eigenscope_app.core.settings import Settings
-from eigenscope_app.core.traces import Window, stacked, typical_range
 
 NOT_YOURS = "This view is simulated, and does not use your recording."
 IN_USE = "Your recording is in use."
@@ -50,6 +53,10 @@ class View(MethodView):
     step_word: ClassVar[str] = "sample"  # what its timeline counts, where it has no rate
     is_endless: ClassVar[bool] = False  # whether it follows a stream
     is_simulated = False  # even when the visitor has a recording
+    early_values: ClassVar[int] = (
+        300_000  # samples x channels that its methods read in all for an early picture
+    )
+    stop: int | None = None  # in the view that draws that picture: the sample at which its runs end
 
     def __init__(self, settings: Settings, **fixed: Any) -> None:
         """`fixed` are arguments of the method that no control sets, for the test of a cause."""
@@ -61,7 +68,7 @@ class View(MethodView):
 
     @property
     def key(self) -> Any:
-        return self.settings, self.fixed
+        return self.settings, self.fixed, self.stop
 
     def but(self, **values: Any) -> Self:
         """This view with some controls moved for the whole run."""
@@ -125,9 +132,13 @@ class View(MethodView):
         raise NotImplementedError
 
     def plan(self, method: str, problem: Problem[Any], **fixed: Any) -> Plan:
-        schedule = self.settings.schedule(len(problem), problem.rate or 1)
+        settings, whole = self.settings, slice(0, len(problem))
+        schedule = (
+            settings.schedule(len(problem), problem.rate or 1) if settings.changes else [(whole, settings)]
+        )
         legs = [Leg(span, self.taken_by(method, now, **fixed)) for span, now in schedule]
-        return Plan(self.registry[method], problem, legs)
+        plan = Plan(self.registry[method], problem, legs)
+        return plan.until(self.stop) if self.stop else plan
 
     def measure(self, method: str, trial: int) -> Work[Outcome[Any]]:
         """One trial of one method. The page, its races and its maps all get their numbers here."""
@@ -168,7 +179,11 @@ class View(MethodView):
 
     @property
     def result(self) -> Any:
-        return self.memo.job(_run, self).result
+        return self._job.result
+
+    @property
+    def _job(self) -> Job[Any]:
+        return self.memo.job(_run, self, slot=bool(self.stop))
 
     def terms(self, playhead: float) -> list[Term]:
         """The update at the playhead, term by term."""
@@ -234,32 +249,51 @@ class View(MethodView):
 
     def pictures(self, playhead: float) -> Iterator[Picture]:
         """Ever more complete pictures. The result is kept, since each window of a long trace asks again."""
-        for progress in paced(iter(self.memo.job(_run, self))):
-            if picture := self._so_far(progress, playhead):
-                yield self._on_files_clock(picture, progress=min(progress.share, 0.999))
+        job, shown = self._job, None
+        recording = None if self.is_simulated else self.settings.recording
+        if recording and (early := self._stopping_short(playhead)) and job.takes_steps():
+            with contextlib.suppress(ValueError):  # only the whole run may refuse
+                for shown in early.pictures(playhead):
+                    yield dataclasses.replace(shown, progress=0.0)
+        for share, partial, doing in paced(iter(job), has_drawn=bool(shown)):
+            if partial and (result := partial()):
+                picture = shown = self._framed_early(self.draw(result, playhead))
+            elif shown:
+                picture = shown
+            elif recording:
+                picture = as_recorded(recording, playhead, f"{doing}: {share:.0%} done.")
+            else:
+                continue
+            yield self._for_page(picture, progress=min(share, UNFINISHED))
         yield self.picture(playhead)
 
     def picture(self, playhead: float = 0.0) -> Picture:
-        return self._on_files_clock(self.draw(self.result, playhead))
+        picture = self.draw(self.result, playhead)
+        return self._for_page(self._framed_early(picture) if self.stop else picture)
 
-    def _on_files_clock(self, picture: Picture, **more: Any) -> Picture:
+    def _for_page(self, picture: Picture, **more: Any) -> Picture:
         timeline = dataclasses.replace(picture.timeline, start=self.start)
-        return dataclasses.replace(picture, timeline=timeline, **more)
+        return dataclasses.replace(
+            picture, plots=[*map(showing_curves, picture.plots)], timeline=timeline, **more
+        )
 
-    def _so_far(self, progress: Progress, playhead: float) -> Picture | None:
-        if progress.partial and (result := progress.partial()):
-            return self.draw(result, playhead)
-        if self.is_simulated or not (recording := self.settings.recording):
+    def samples_shown(self, playhead: float) -> int | None:
+        """How far a run must go for the traces at this playhead. None if one that stops short cannot be drawn."""
+        return 0 if self.kinds and all(map(is_streaming, self.kinds)) else None
+
+    def _stopping_short(self, playhead: float) -> Self | None:
+        if self.stop or (shown := self.samples_shown(playhead)) is None:
             return None
-        rate = recording.rate or 1.0
-        window = Window(len(recording.samples), rate, min(max(6, 1000 / rate), 6000 / rate), playhead)
-        ranges = typical_range(recording.samples.real)
-        title = f"{recording.name}, as recorded"
-        return Picture(
-            [stacked(title, window, recording.samples.real, recording.channels, ranges, whole=True)],
-            window.timeline("s" if recording.rate else "sample"), f"{progress.doing}: {progress.share:.0%} done.",
-            columns=(1,), rows=(1,), subject=recording.name,
-        )  # fmt: skip
+        early = copy.copy(self)
+        early.stop = early_stop(self.problem(), self.early_values // len(self.methods), shown)
+        return early if early.stop else None
+
+    def _framed_early(self, picture: Picture) -> Picture:
+        if not self.stop:
+            return marked(picture)
+        problem = self.problem()
+        extent = f", up to {self.moment(round(self.stop / (problem.rate or 1), 1))}"
+        return marked(on_whole_axes(picture, self.stop, problem), extent)
 
 
 def _run(view: View) -> Work[Any]:

@@ -108,7 +108,9 @@ class LagView(EcgView):
         plan = self._plan(method, (yield from within(self.ready(trial), 0, 2)))
         return (
             yield from within(
-                iter(self.memo.job(extracted, plan, self.sought, self.start, slot=method)), 1, 2
+                iter(self.memo.job(extracted, plan, self.sought, self.start, slot=(method, bool(self.stop)))),
+                1,
+                2,
             )
         )
 
@@ -170,6 +172,9 @@ class LagView(EcgView):
 
     def window(self, playhead: float) -> Window:
         return Window(len(self.problem()), self.problem().rate, VISIBLE_SECONDS, playhead)
+
+    def samples_shown(self, playhead: float) -> int:
+        return self.window(playhead).span.stop
 
     @property
     def mark_caption(self) -> str:

@@ -44,7 +44,7 @@ class Trace:
 
 def extracted(plan: Plan, sought: str, start: float) -> Work[Outcome[Trace]]:
     run, leads = (yield from learn(plan)), cast(ReadyLeads, plan.problem)
-    model, final = run.model, run.model.transform(leads.samples)[:, 0]
+    model, final = run.model, run.model.transform(leads.samples[: plan.stop])[:, 0]
     upright = -1 if np.nansum(final * final * final) < 0 else 1
     trace = Trace(run, upright * run.running_output, upright * final, upright * model.components_[0])
     status = replace(model.status_, identifiable=True)

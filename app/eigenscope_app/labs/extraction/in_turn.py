@@ -36,6 +36,7 @@ class InTurn(RuleView):
     name, title = "turn", "In turn"
     controls = {**SCENE, "show": SHOW, "method": METHOD, "methods": RACERS, **RULE}
     points = 250
+    early_values = 40_000  # each stage reads them
     terms = View.terms
 
     @classmethod
@@ -51,6 +52,9 @@ class InTurn(RuleView):
 
     def problem(self, trial: int = 0) -> Problem[Any]:
         return self.memo(excerpt, super().problem(trial))
+
+    def samples_shown(self, playhead: float) -> int:
+        return Window(len(self.problem()), 1, VISIBLE_SAMPLES, playhead).span.stop
 
     def _turns(self, methods: Sequence[str], trial: int) -> Work[Outcome[list[Turn]]]:
         problem = self.problem(trial)

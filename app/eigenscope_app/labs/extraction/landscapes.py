@@ -83,6 +83,9 @@ class Landscapes(RuleView):
     def click(self, plot: str, x: float, y: float) -> dict[str, Any]:
         return {"start_x": round(x, 3), "start_y": round(y, 3)}
 
+    def samples_shown(self, playhead: float) -> None:
+        return None
+
     def _pencil(self, trial: int) -> Work[tuple[Floats, Floats]]:
         if self.is_simulated:
             return FIGURE_1

@@ -24,6 +24,7 @@ from eigenscope_app.labs.extraction.race import (
 from eigenscope_app.labs.extraction.settings import RACERS, RULE, SCENE
 
 SWEPT_SNRS = (0.0, 10.0, 20.0, 30.0, 40.0)
+FIRST_SNRS = SWEPT_SNRS[::2]  # of the first picture
 
 
 class Noise(RuleRace):
@@ -55,16 +56,19 @@ class Noise(RuleRace):
         if self.settings.scene == "abio":
             raise ValueError("ABio7 is mixed without noise. Choose AR sources to run through the SNR.")
         views = {snr: self.but(snr=snr) for snr in SWEPT_SNRS}
-        entrants = [(method, snr) for snr in SWEPT_SNRS for method in self.methods]
+        order = dict.fromkeys((*FIRST_SNRS, *SWEPT_SNRS))
         return race(
-            entrants, self.settings.sweep_trials, lambda each, trial: views[each[1]].measure(each[0], trial)
-        )
+            [(method, snr) for snr in order for method in self.methods], self.settings.sweep_trials,
+            lambda each, trial: views[each[1]].measure(each[0], trial), len(FIRST_SNRS) * len(self.methods),
+        )  # fmt: skip
 
     def draw(self, result: Race, playhead: float) -> Picture:
         if self.settings.recording:
             return super().draw(result, playhead)
         across, steps = Axis("SNR (dB)", SWEPT_SNRS[0] - 2, SWEPT_SNRS[-1] + 2), result.first[0].steps
-        levels = {method: [result.trials[method, snr] for snr in SWEPT_SNRS] for method in self.methods}
+        result = Race(dict(sorted(result.trials.items(), key=lambda entry: entry[0][1])))
+        snrs = sorted({snr for _, snr in result.trials})
+        levels = {method: [result.trials[method, snr] for snr in snrs] for method in self.methods}
 
         def over_snr(name: str) -> list[Mark]:
             """At the playhead, with rings where it will end."""
@@ -74,12 +78,10 @@ class Noise(RuleRace):
                     np.transpose([_middle(trials, name) for trials in by_level]),
                     self.colours[method],
                 )
-                marks.append(
-                    Dots(SWEPT_SNRS, score[-1], colour=colour, shape="ring", size=3, is_decoration=True)
-                )
+                marks.append(Dots(snrs, score[-1], colour=colour, shape="ring", size=3, is_decoration=True))
                 marks.append(
                     Line(
-                        SWEPT_SNRS,
+                        snrs,
                         score,
                         colour=colour,
                         frames=steps,
@@ -90,7 +92,7 @@ class Noise(RuleRace):
             return marks
 
         marks = [trials[0].curves["mark"][-1] for trials in levels[self.method]]
-        goal = Line(SWEPT_SNRS, marks, colour="theory", dashed=True, width=1.25, label="mark of success")
+        goal = Line(snrs, marks, colour="theory", dashed=True, width=1.25, label="mark of success")
         plots = [
             Plot("Success rate", across, SUCCESS_AXIS, over_snr("succeeds")),
             Plot("Median ISR", across, Axis("dB", -55, 10), [goal, *over_snr("isr")]),
@@ -108,9 +110,7 @@ class Noise(RuleRace):
             if rate
             else "No method succeeds."
         )
-        table = pooled.table(
-            [_at_level(place) for place in range(len(SWEPT_SNRS))], self.registry, self.colours
-        )
+        table = pooled.table([_at_level(snr, snrs) for snr in SWEPT_SNRS], self.registry, self.colours)
         columns, at_levels = (
             [SUCCESS, ISR],
             [f"{self.registry[method].title}, SNR {snr:.0f} dB" for method, snr in result.trials],
@@ -131,10 +131,12 @@ def _middle(trials: Trials, name: str) -> Floats:
     return 100 * np.mean(curves, axis=0) if name == "succeeds" else median(curves, name == "sinr")
 
 
-def _at_level(place: int) -> Column:
+def _at_level(snr: float, measured: list[float]) -> Column:
     def words(pooled: Trials) -> str:
-        count = len(pooled) // len(SWEPT_SNRS)
+        if snr not in measured:
+            return "…"
+        place, count = measured.index(snr), len(pooled) // len(measured)
         trials = pooled[place * count : (place + 1) * count]
         return f"{sum(not succeeded(trial) for trial in trials)} of {count}, {ISR.words(ISR.value(trials), count)}"
 
-    return Column(f"SNR {SWEPT_SNRS[place]:.0f} dB", words)
+    return Column(f"SNR {snr:.0f} dB", words)

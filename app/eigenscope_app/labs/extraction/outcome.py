@@ -161,7 +161,7 @@ def _against_sources(extraction: Extraction, status: Status, any_source: bool) -
 
 
 def _against_batch(extraction: Extraction, status: Status) -> dict[str, Any]:
-    samples, best = extraction.run.plan.problem.samples, extraction.best()
+    samples, best = extraction.run.plan.problem.samples[: extraction.run.plan.stop], extraction.best()
     curves = {"autocorrelation": extraction.autocorrelation(), "cost": extraction.cost(), "best": best}
     output = extraction.run.model.transform(samples[:: len(samples) // KURTOSIS_SAMPLES + 1])[:, 0]
     repeats, peaked = curves["autocorrelation"][-1], scores.output_kurtosis(output)

@@ -170,7 +170,7 @@ class RuleView(View):
         points = self.points if problem.truth else max(self.points, CURVE_POINTS)
         if problem.truth and self.settings.motion != "still":
             points = min(points, MOST_MOVING_WORK // self.settings.sensors**2)
-        steps = recorded_steps(len(problem), every := stride(len(problem), points))
+        steps = recorded_steps(self.stop or len(problem), every := stride(len(problem), points))
         if problem.truth and self.early_steps:
             return np.union1d(steps, np.arange(min(self.early_steps, points // 4, len(problem)))), 1
         return steps, every

@@ -105,7 +105,7 @@ def _outcome(plan: Plan, turns: list[Turn]) -> Outcome[list[Turn]]:
 
 
 def _stages(method: str, plan: Plan, count: int, reference: Reference, steps: Integers) -> Iterator[Turn]:
-    model, samples = plan.kind(**plan.legs[0].arguments), plan.problem.samples
+    model, samples = plan.kind(**plan.legs[0].arguments), plan.problem.samples[: plan.stop]
     for number, stage in enumerate(extract_in_turn(model, samples, count)):
         assert stage.path is not None
         W, final = weights_at(stage.path, steps)[:, 0], np.tile(stage.component, (len(reference.duals), 1))

@@ -34,6 +34,9 @@ class Watch(RuleView):
     is_live = True
     early_steps = 150  # most of the path of w is travelled this early
 
+    def samples_shown(self, playhead: float) -> int:
+        return window_on(self.problem(), playhead).span.stop
+
     def draw(self, outcome: Outcome[Extraction], playhead: float) -> Picture:
         problem, extraction, colour = self.problem(), outcome.detail, self.colours[self.method]
         window, timeline = window_on(problem, playhead), whole_run(problem, seconds=20)[1]

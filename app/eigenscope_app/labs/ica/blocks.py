@@ -34,6 +34,7 @@ class Blocks(IcaView):
     methods = ("block-ica",)
     usual_sources = 2  # a scatter plot shows two
     is_live = True
+    early_values = 40_000
 
     @property
     def scene(self) -> str:
@@ -41,6 +42,18 @@ class Blocks(IcaView):
 
     def hidden(self) -> set[str]:
         return super().hidden() | {"scene"} if self.scene else super().hidden()
+
+    def samples_shown(self, playhead: float) -> int:
+        return window_on(self.problem(), playhead).span.stop
+
+    def covered(self, track: Track) -> int:
+        """The samples that its run reads if it does not stop short."""
+        count = len(track.problem)
+        return (
+            min(count, MOST_BLOCKS * getattr(track.model, "block_length", count))
+            if self.stop
+            else track.total
+        )
 
     def suspects(self, outcome: Outcome[Any]) -> Iterator[Cause]:
         window, usual = self.last.block_length * self.last.n_blocks, math.prod(USUAL_WINDOW.values())
@@ -78,7 +91,7 @@ class Blocks(IcaView):
             _scored(self, outcome, scene, errors) if scene else _unscored(self, outcome, errors, playhead)
         )
         picture.timeline.update = getattr(track.model, "block_length", 1) / (track.problem.rate or 1)
-        picture.notices = [*picture.notices, *[CUT] * (track.total < len(track.problem))]
+        picture.notices = [*picture.notices, *[CUT] * (self.covered(track) < len(track.problem))]
         return picture
 
 
@@ -155,12 +168,12 @@ def _bearings(across: Axis, times: Floats, mixing: Array, found: Array, marks: l
     return Plot("Where the sources are", across, Axis.around("direction (°)", true, seen), marks, help=doc)
 
 
-def _unscored(view: IcaView, outcome: Outcome[Track], errors: list[Mark], playhead: float) -> Picture:
+def _unscored(view: Blocks, outcome: Outcome[Track], errors: list[Mark], playhead: float) -> Picture:
     track, problem = outcome.detail, outcome.detail.problem
-    window, outputs = window_on(problem, playhead, track.total), padded(track.outputs, track.total)
+    window, outputs = window_on(problem, playhead, view.covered(track)), padded(track.outputs, track.total)
     across = Axis("time (s)" if problem.rate else "sample", 0, window.end)
     plots = [
-        scrolling("Channels", problem, window, problem.samples, problem.channels),
+        scrolling("Channels", problem, window, problem.samples, problem.channels, ranges=problem.ranges),
         scrolling(
             "Running outputs", problem, window, outputs, numbered("y", outputs.shape[1]), coloured=True
         ),

@@ -62,6 +62,9 @@ class Contrast(IcaView):
     def click(self, plot: str, x: float, y: float) -> dict[str, Any]:
         return {"angle": round(x, 1)} | ({"phase": round(y, 1)} if self.problem().is_complex else {})
 
+    def samples_shown(self, playhead: float) -> None:
+        return None
+
     def _turn(self, problem: Mixtures) -> Array:
         return rotation(np.radians(self.settings.angle), np.radians(self.settings.phase) * problem.is_complex)
 

@@ -34,7 +34,7 @@ class Mixtures(Problem[Scene | None]):
         if is_streaming(model):
             super().feed(model, span)
         else:
-            model.fit_quietly(self.training)
+            model.fit_quietly(self.samples[span] if span.stop < len(self) else self.training)
 
     @property
     def is_complex(self) -> bool:
@@ -63,12 +63,19 @@ class Mixtures(Problem[Scene | None]):
 
     def spread(self, count: int) -> Integers:
         """Up to `count` samples outside the gaps, at uneven steps that no periodic source can lock to."""
-        shares = np.arange(count) * (5**0.5 - 1) / 2 % 1
-        return self._complete[np.unique((shares * len(self._complete)).astype(int))]
+        if count not in self._spreads:
+            places = np.sort((np.arange(count) * (5**0.5 - 1) / 2 % 1 * len(self._complete)).astype(int))
+            self._spreads[count] = self._complete[places[np.diff(places, prepend=-1) > 0]]
+        return self._spreads[count]
+
+    @cached_property
+    def _spreads(self) -> dict[int, Integers]:
+        return {}
 
     @cached_property
     def _complete(self) -> Integers:
-        return np.flatnonzero(np.isfinite(self.samples).all(axis=1))
+        with np.errstate(invalid="ignore"):  # a product is many times quicker than `all` along short rows
+            return np.flatnonzero(np.isfinite(self.samples @ np.ones(len(self.channels))))
 
 
 def problem_of(settings: Settings, scene: str, sources: int, trial: int) -> Mixtures:
@@ -88,7 +95,8 @@ def problem_of(settings: Settings, scene: str, sources: int, trial: int) -> Mixt
 def _filtered(recorded: Mixtures, filters: dict[str, float]) -> Mixtures:
     samples = causal_filter(recorded.samples, recorded.rate or 0, **filters)
     # A high-pass starts from exactly zero on every channel, which a method would take for a dropout.
-    samples[~samples.any(axis=1)] = np.finfo(float).tiny
+    zeros = np.flatnonzero(samples[:, 0] == 0)
+    samples[zeros[~samples[zeros].any(axis=1)]] = np.finfo(float).tiny
     return replace(recorded, samples=samples, unfiltered=recorded, filters=filters)
 
 

@@ -25,6 +25,7 @@ COLUMNS = [
     median_of("iterations", lambda outcome: len(outcome.steps) - 1),
     TIME,
 ]
+_LOADED: set[Any] = set()
 
 
 class MethodRace(IcaView):
@@ -32,6 +33,8 @@ class MethodRace(IcaView):
     controls = {
         **SCENE, "trials": TRIALS, "methods": method_race(RACERS, ["fastica", "jade", "sobi", "amuse", "fobi"]), **RULE,
     }  # fmt: skip
+
+    early_values = 400_000
 
     def run(self) -> Work[Race]:
         return race(self.methods, self.settings.trials if self.scene else 1, self._timed)
@@ -42,9 +45,12 @@ class MethodRace(IcaView):
         if is_streaming(self.registry[method]):  # on the samples that the others learn from
             problem = replace(problem, samples=problem.training, rate=None)
         plan = self.plan(method, problem)
+        choices = [value for value in plan.legs[0].arguments.values() if isinstance(value, str | bool)]
         # An untimed run first, so that loading and compiling never count as a method's time.
-        for _ in range(1 if trial else 2):
-            outcome = yield from measured(plan)
+        if (variant := (plan.kind, problem.is_complex, self.size, *choices)) not in _LOADED:
+            yield from measured(plan)
+            _LOADED.add(variant)
+        outcome = yield from measured(plan)
         if is_streaming(plan.kind):  # it has no answer before its first block
             frames = np.r_[0, : len(outcome.steps)]
             curves = {name: values[frames] for name, values in outcome.curves.items()}

@@ -58,7 +58,7 @@ class Rebuild(IcaView):
 
     @property
     def components(self) -> list[Component]:
-        return self.memo(removal.components_of, self.unmixing)
+        return self.memo(removal.components_of, self.unmixing, self.stop, slot=bool(self.stop))
 
     def removed(self) -> list[int]:
         """Counted from 0. Unlike the page, a file is refused unless every wish can be met."""

@@ -16,12 +16,12 @@ SAME_PATTERN, CLEAR_LEAD = 0.95, 2.0
 ONE_RHYTHM, LIKE_HEART, OTHER_HEART = 1.04, 1.3, 1.5
 
 
-def components_of(run: Unmixing) -> list[Component]:
+def components_of(run: Unmixing, stop: int | None = None) -> list[Component]:
     """A scene's sources are known, so they get no hints."""
     problem = run.problem
-    raw = run.outputs_of(problem.unfiltered.samples) if problem.unfiltered else None
+    raw = run.outputs_of(problem.unfiltered.samples[:stop]) if problem.unfiltered else None
     found = describe_components(
-        problem.samples, run.signals[1], run.patterns, problem.rate, problem.channels, raw
+        problem.samples[:stop], run.signals[1][:stop], run.patterns, problem.rate, problem.channels, raw
     )
     return [replace(each, hint="", evidence="") for each in found] if problem.truth else found
 

@@ -112,6 +112,7 @@ class StreamingSettings(RuleSettings):
 class IcaView(View):
     registry, colours = RACERS, COLOURS
     usual_sources = 3  # until the visitor chooses
+    early_values = 120_000
 
     @property
     def scene(self) -> str:
@@ -161,6 +162,10 @@ class IcaView(View):
     def problem(self, trial: int = 0) -> Mixtures:
         return problem_of(self.settings, self.scene, self.size, trial)
 
+    def samples_shown(self, playhead: float) -> int | None:
+        """A batch method's answer serves at any playhead."""
+        return 0
+
     def iteration_limit(self, method: str) -> int:
         """Real recordings need the method's own limit. A scene that needs as many is there to show a failure."""
         kind = self.registry[method]
@@ -183,7 +188,7 @@ class IcaView(View):
 
     def measure(self, method: str, trial: int) -> Work[Outcome[Any]]:
         plan = self.plan(method, self.problem(trial))
-        return iter(self.memo.job(measured, plan, slot=method))
+        return iter(self.memo.job(measured, plan, slot=(method, bool(self.stop))))
 
     def suspects(self, outcome: Outcome[Any]) -> Iterator[Cause]:
         """With a statistic that the sources do not differ in, a rerun could succeed only by chance."""
@@ -234,7 +239,12 @@ class IcaView(View):
         problem, model = self.problem(), getattr(outcome.detail, "model", None)
         if problem.truth:
             return [problem.truth.lesson]
-        return [*problem.training_notices, *(model.notices(problem.channels) if model else ())]
+        learnt = (
+            [f"Learnt from the first {self.stop:,} samples so far."]
+            if self.stop
+            else problem.training_notices
+        )
+        return [*learnt, *(model.notices(problem.channels) if model else ())]
 
     def framed(
         self, outcome: Outcome[Any], plots: Sequence[Plot], timeline: Timeline, **options: Any

@@ -45,7 +45,12 @@ class Waves(IcaView):
             title = "Separated (kurtosis)"
         plots = [
             scrolling(
-                "2 Mixtures" if scene else "Channels", problem, window, problem.samples, problem.channels
+                "2 Mixtures" if scene else "Channels",
+                problem,
+                window,
+                problem.samples,
+                problem.channels,
+                ranges=problem.ranges,
             ),
             scrolling("3 " * bool(scene) + "Whitened", problem, window, whitened, numbered("z", size)),
             scrolling(title, problem, window, outputs, names, coloured=True),

@@ -38,22 +38,15 @@ class StepLimits(SceneView):
         bare = settings.reset(covariance="exact", r=settings.r, seed=settings.seed, start=settings.start)
         survey = self.memo.job(_survey, StepLimits(bare), self.problem().truth.at(0).R)
         for share, partial, _ in survey:
-            yield Progress(share, partial and (lambda grid=partial: (outcome, grid())))  # type: ignore[misc]
+            yield Progress(share, lambda grid=partial: (outcome, grid and grid()))  # type: ignore[misc]
         return outcome, survey.result
 
-    def draw(self, result: tuple[Outcome[Columns], Floats], playhead: float) -> Picture:
+    def draw(self, result: tuple[Outcome[Columns], Floats | None], playhead: float) -> Picture:
         (outcome, grid), settings = result, self.settings
         values, weights = self.problem().truth.at(0).eigenpairs[0], self.weights(settings)
-        fastest, etas = np.fmin.reduce(grid, axis=None, initial=STEPS / 2), eta_range(values)
-        key, limits = (f"{fastest:,.0f} steps", f"{STEPS:,} or more"), (np.log(fastest), np.log(STEPS))
-        here = [settings.eta], [max(weights) / min(weights)]
-        cells = Image(
-            np.log(grid), (*etas, *SPREADS), limits, ramp="heat", smooth=False, key=key,
-            name=f"steps (at most {STEPS}; empty if unstable)", legend="diverges or oscillates",
-            measured=Measured(grid, centres(etas, COLUMNS), rows=centres(SPREADS, ROWS).tolist()),
-        )  # fmt: skip
+        etas, here = eta_range(values), ([settings.eta], [max(weights) / min(weights)])
         marks = [
-            cells,
+            *([] if grid is None else [_cells(grid, etas)]),
             Line(*boundary(values, self.size), colour="warn", dashed=True, label="limit"),
             Dots(*here, size=7, colour="card", is_decoration=True),
             Dots(*here, size=4.5, name="these settings", legend="these settings"),
@@ -67,6 +60,16 @@ class StepLimits(SceneView):
             outcome, plots, Timeline(outcome.steps[-1]), columns=(6, 5), hints=self.hints(),
             notices=[*self.notices(), HOW_MEASURED],
         )  # fmt: skip
+
+
+def _cells(grid: Floats, etas: tuple[float, float]) -> Image:
+    fastest = np.fmin.reduce(grid, axis=None, initial=STEPS / 2)
+    key, limits = (f"{fastest:,.0f} steps", f"{STEPS:,} or more"), (np.log(fastest), np.log(STEPS))
+    return Image(
+        np.log(grid), (*etas, *SPREADS), limits, ramp="heat", smooth=False, key=key,
+        name=f"steps (at most {STEPS}; empty if unstable)", legend="diverges or oscillates",
+        measured=Measured(grid, centres(etas, COLUMNS), rows=centres(SPREADS, ROWS).tolist()),
+    )  # fmt: skip
 
 
 def centres(limits: tuple[float, float], cells: int) -> Floats:
