@@ -83,7 +83,7 @@ class OnServer:
         self.recording = file and self.recording.select(self.recording.default_channels)
 
     def timings(self, lab, view):
-        values = {**lab.opening(self.recording), "view": view, "recording": self.recording}
+        values = {**lab.opening(self.recording), "view": view.name, "recording": self.recording}
         self.session, self.playhead = Session(lab, lab.settings(**values)), 0
         *_, header = self._ask({})
         if "error" in header:
@@ -132,9 +132,9 @@ class InBrowser:
         self.browser = browser
 
     def timings(self, lab, view):
-        page = LabPage(self.browser, f"{self.server.address}/{lab.name}?view={view}", guarded=False)
+        page = LabPage(self.browser, f"{self.server.address}/{lab.name}", guarded=False)
         with contextlib.closing(page.context):
-            page.settle().seek(share_played(page.clock))
+            page.settle().press(view.title).seek(share_played(page.clock))
             page.page.locator(".side details").evaluate_all("all => all.forEach(each => each.open = true)")
             controls = page.page.locator(".control.slider:not(.off):visible")
             for name in controls.evaluate_all("all => all.map(control => control.dataset.name)"):
@@ -193,7 +193,7 @@ def main():
             for lab, view in views(arguments.views):
                 if file and view.is_simulated is True:
                     continue
-                timings = sorted(place.timings(lab, view.name), key=lambda timing: -timing.first)
+                timings = sorted(place.timings(lab, view), key=lambda timing: -timing.first)
                 if timings and not arguments.each:
                     timings = [timings[0]._replace(finished=max(timing.finished for timing in timings))]
                 for slider, first, finished in timings:
