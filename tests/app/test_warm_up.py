@@ -88,3 +88,8 @@ def test_the_warm_up_gives_way_and_ends_with_the_server(tmp_path):
         os.killpg(server.pid, signal.SIGINT)  # as a terminal does
         assert (server.wait(30), server.log()) == (0, "")
         assert not [each for each in workers if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_info_loads_no_compiler():
+    script = "import sys, eigenscope_app.commands.info; sys.exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

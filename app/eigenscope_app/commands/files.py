@@ -5,13 +5,15 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
-from eigenscope_app.core.results import Result
 from eigenscope_data import Ambiguous, Recording, TooManyChannels, parse_rate, read
 from eigenscope_data.writers.drafts import Drafts, is_standard_output
+
+if TYPE_CHECKING:  # it brings SciPy and numba, which take four times as long as all of `info`
+    from eigenscope_app.core.results import Result
 
 RECORDING_FORMATS = ".csv, .edf, .bdf, .hea (WFDB), .wav or .mat"
 
@@ -86,7 +88,7 @@ def drafts_for(arguments: argparse.Namespace, recording: Recording) -> Drafts:
 
 
 def planned(
-    drafts: Drafts, results: Mapping[str, Result], paths: Mapping[str, Path | None]
+    drafts: Drafts, results: Mapping[str, "Result"], paths: Mapping[str, Path | None]
 ) -> Callable[[], list[str]]:
     """Refuses a bad place or ending at once. What it returns writes the results, and gives their notices."""
     chosen = [(results[kind], drafts.draft(path)) for kind, path in paths.items() if path]

@@ -139,7 +139,8 @@ def _parts(
         case Shade():
             pale = {"color": colour, "alpha": 0.14 * alpha}
             span = hv.VSpan(mark.start + offset, mark.stop + offset, label=mark.label or mark.text)
-            return [(span, ({**pale, "line_alpha": 0}, {**pale, "linewidth": 0}))]
+            in_print = {"facecolor": colour, "alpha": pale["alpha"], "linewidth": 0}
+            return [(span, ({**pale, "line_alpha": 0}, in_print))]
         case Text():
             words = hv.Text(mark.x + offset, mark.y, mark.text, fontsize=7, halign=mark.align)
             return [(words, ({"text_color": colour}, {"color": colour}))]
