@@ -1,6 +1,8 @@
 """Scenes with known truth, file readers and writers, public recordings, and live sources."""
 
-from eigenscope_data import live
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from eigenscope_data.readers.in_memory import as_recording
 from eigenscope_data.readers.opening import read
 from eigenscope_data.readers.parts import belong_together, pick_file
@@ -8,6 +10,9 @@ from eigenscope_data.readers.request import Ambiguous, Limits, MissingParts, Too
 from eigenscope_data.readers.vocabulary import parse_rate
 from eigenscope_data.recording import Annotation, Recording
 from eigenscope_data.writers.formats import write
+
+if TYPE_CHECKING:
+    from eigenscope_data import live
 
 __all__ = [
     "Ambiguous",
@@ -24,3 +29,10 @@ __all__ = [
     "read",
     "write",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """`live` is imported on use, since its simulations bring SciPy, which reading a file does not need."""
+    if name != "live":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module(f"{__name__}.live")

@@ -90,6 +90,6 @@ def test_the_warm_up_gives_way_and_ends_with_the_server(tmp_path):
         assert not [each for each in workers if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
 
 
-def test_info_loads_no_compiler():
-    script = "import sys, eigenscope_app.commands.info; sys.exit('numba' in sys.modules)"
+def test_info_loads_neither_numba_nor_scipy():
+    script = "import sys, eigenscope_app.commands.info; sys.exit(len({'numba', 'scipy'} & {*sys.modules}))"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -15,8 +15,10 @@ from eigenscope_data.scenes.abdominal import simulate
 FILL_MAP = """panel => new Promise(done => {
     const [start, times] = [performance.now(), []]
     new MutationObserver(() => {
-        if (panel.dataset.progress > 0) times.push(performance.now() - start)
-        if (panel.dataset.progress == 1) done([times[0], times.at(-1)])
+        const [share, now] = [Number(panel.dataset.progress), performance.now() - start]
+        if (share > 0) times[0] ??= now
+        if (share >= 0.1) times[1] ??= now  // every cell has one of its ten trials
+        if (share == 1) done([...times, now])
     }).observe(panel, {attributeFilter: ["data-progress"]})
     Object.assign(panel.querySelector("[aria-label='Trials a cell']"), {value: 10}).dispatchEvent(new Event("change"))
 })"""
@@ -44,15 +46,14 @@ def tuning(browser, server, lab, slider):
     page = LabPage(browser, f"{server.address}/{lab}", guarded=False).settle().seek(1).press("Tune")
     page.page.wait_for_selector(".tuning[data-progress='1']")
     panel = page.page.locator(".tuning")
-    first, whole = panel.evaluate(FILL_MAP)
+    first, partial, whole = panel.evaluate(FILL_MAP)
     panel.get_by_label("Trials a cell").select_option("30")
     times = page.control(slider).locator("[type=range]").evaluate(SLIDE, list(range(400, 560, 8)))
     page.context.close()
     print(
-        f"/{lab} map, 20 x 20 at 10 trials: first picture {first:.0f} ms, whole {whole / 1000:.1f} s;",
-        end=" ",
+        f"/{lab} map, 20 x 20 at 10 trials: first picture {first:.0f} ms, all cells at one trial {partial / 1000:.1f} s,"
+        f" whole {whole / 1000:.1f} s; a slider meanwhile {np.median(times):.0f} ms"
     )
-    print(f"a slider meanwhile {np.median(times):.0f} ms")
 
 
 def main():
@@ -61,5 +62,5 @@ def main():
         own_recording(browser, server, 1)  # loads the reader and the kernels
         for minutes in (5, 50):
             print(own_recording(browser, server, minutes))
-        tuning(browser, server, "extraction", "snr")
-        tuning(browser, server, "minor", "eta")
+        for lab, slider in (("extraction", "snr"), ("minor", "eta"), ("ica", "snr"), ("ecg", "lag")):
+            tuning(browser, server, lab, slider)
