@@ -75,10 +75,9 @@ def browser_memory(browser):
             page.page.wait_for_timeout(12_000 * BROWSER_MINUTES)
             tools.send("HeapProfiler.collectGarbage")
             heap, nodes = tools.send("Runtime.getHeapUsage"), tools.send("Memory.getDOMCounters")["nodes"]
+            served = process.memory_info().rss / 1e6
             megabytes = (heap["usedSize"] + heap.get("backingStorageSize", 0)) / 1e6
-            print(
-                f"{minute:g} minutes: page {megabytes:.1f} MB and {nodes} nodes, server {process.memory_info().rss / 1e6:.0f} MB"
-            )
+            print(f"{minute:g} minutes: page {megabytes:.1f} MB and {nodes} nodes, server {served:.0f} MB")
 
 
 def main():
