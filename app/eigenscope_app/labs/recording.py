@@ -34,6 +34,7 @@ GAPS_ARE = {
 class Preview(View):
     name, title = "preview", "Preview"
     controls = CONTROLS
+    methods = ()
     settings: RecordingSettings
 
     def hidden(self) -> set[str]:

@@ -227,7 +227,8 @@ class Session:
         if recording is not self.settings.recording:
             self.pin = self._shown = None
             self.settings.memo.clear()
-            self.restart(self.settings.on_recording(recording).replace(**self.lab.opening(recording)))
+            opening = {} if self.view.is_endless else self.lab.opening(recording)
+            self.restart(self.settings.on_recording(recording).replace(**opening))
 
     def set(self, values: Mapping[str, Any], live_at: float | None = None) -> None:
         for name, raw in values.items():
