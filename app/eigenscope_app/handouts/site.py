@@ -11,13 +11,14 @@ from eigenscope_app.web.templates import TEMPLATES
 
 REPORT = "papers.html"
 LAB_VALUES = 17
+TELLING = {"ecg": ["lag"]}  # where another slider shows more than Tune's first
 
 
 def handouts() -> dict[str, Handout]:
     """By the name of the file."""
     pages = {}
     for lab in LABS.values():
-        first = dict.fromkeys(usual_sliders(lab, lab.view(lab.settings()))[:1])
+        first = dict.fromkeys(TELLING.get(lab.name) or usual_sliders(lab, lab.view(lab.settings()))[:1])
         pages[f"{lab.name}.html"] = Handout.of_experiment(lab, lab.settings(), first, LAB_VALUES)
     return pages | {_file_of(name): Handout.of_lesson(each) for name, each in lessons.offered().items()}
 
