@@ -5,6 +5,7 @@ import threading
 import time
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -158,3 +159,25 @@ def test_a_dense_stream_is_held_for_less_long_and_says_so():
 def test_refusals_name_a_remedy(make, words):
     with pytest.raises(ValueError, match=words):
         make()
+
+
+def test_masks_are_gaps_frames_name_their_channels_and_none_is_nothing_yet():
+    chunks = [None, pd.DataFrame({"left": [1, 2], "right": [3, 4]}), np.ma.masked_equal([[5, -9]], -9)]
+    with live.from_chunks(chunks, 1000) as stream:
+        until(lambda: stream.state == "ended")
+    assert stream.channels == ["left", "right"]
+    assert_array_equal(stream.read(0, stream.count), [[1, 3], [2, 4], [5, np.nan]])
+
+
+def test_closing_lets_a_generator_release_its_device():
+    released = threading.Event()
+
+    def device():
+        try:
+            yield from counting(10)
+        finally:
+            released.set()
+
+    with live.from_chunks(chunks := device(), 1000) as stream:
+        assert stream.wait(0, 5)
+    assert released.wait(5) and next(chunks, None) is None

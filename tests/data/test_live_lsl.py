@@ -50,6 +50,15 @@ def test_an_outlet_that_is_late_then_stops_and_returns(ports):
     assert not stream._thread.is_alive()
 
 
+def test_channels_are_chosen_by_name():
+    with Outlet("some"), live.lsl("some", ["lead 3", "lead 1"]) as stream, live.lsl("some", ["Fz"]) as wrong:
+        assert stream.wait(10, 20)
+        until(lambda: wrong.state == "failed")
+        assert "no channel 'Fz': choose from lead 1" in wrong.trouble
+    assert stream.channels == ["lead 3", "lead 1"]
+    np.testing.assert_allclose(stream.read(0, 10) % 1, [[0.02, 0]] * 10, atol=1e-9)
+
+
 def test_samples_that_an_outlet_drops_are_gaps():
     with Outlet("drops") as outlet, live.lsl("drops") as stream:
         assert stream.wait(20, 20)

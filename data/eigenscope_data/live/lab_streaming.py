@@ -2,6 +2,7 @@
 
 import atexit
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,8 @@ BUFFER_SECONDS = 30
 SAME_CLOCK_SECONDS = 1.0
 
 
-def lsl(name: str) -> Stream:
-    """The LSL stream of this name. It returns at once, and looks for the stream until it is closed."""
+def lsl(name: str, channels: Sequence[str] | None = None) -> Stream:
+    """The LSL stream of this name, or these of its channels. It returns at once, and looks until it is closed."""
     if not name.strip() or not name.isprintable():
         raise ValueError(f"{name!r} cannot name an LSL stream: give the name that its sender shows.")
     try:
@@ -31,13 +32,15 @@ def lsl(name: str) -> Stream:
             "Lab Streaming Layer's library could not be loaded. Install pylsl, and if its wheel carries no "
             "liblsl for this machine, install that too and point PYLSL_LIB at it."
         ) from error
-    return _Receiver(name, pylsl)
+    return _Receiver(name, channels, pylsl)
 
 
 class _Receiver(FedStream):
-    def __init__(self, name: str, pylsl: Any) -> None:
+    def __init__(self, name: str, wanted: Sequence[str] | None, pylsl: Any) -> None:
         super().__init__(name)
-        self._pylsl = pylsl
+        self._pylsl, self._wanted = pylsl, wanted
+        self._sent: list[str] = []  # all the channels of the first outlet
+        self._columns: list[int] = []
         self._source_id = ""
         self._refused: set[str] = set()
         self._last: tuple[float, float] | None = None  # stamp and arrival of the last outlet's last sample
@@ -103,7 +106,9 @@ class _Receiver(FedStream):
                     continue
                 if others and uid not in others:
                     return
-            for missing, run in finder.push(samples, stamps, now):
+            for missing, run in finder.push(
+                samples[:, self._columns] if len(stamps) else samples, stamps, now
+            ):
                 self._append(run, missing + between)
                 between = 0
 
@@ -130,13 +135,14 @@ class _Receiver(FedStream):
             kinds = zip(names, auxiliary_kinds(names, None, markers), strict=True)
             auxiliary = {name: kind for name, kind in kinds if kind}
             known = units if any(units) else None
-            self._describe(
-                Recording(np.empty((0, width)), rate, names, self.name, known, auxiliary=auxiliary)
-            )
-        elif (rate, names) != (self.rate, self.channels):
-            change = f"{width} channels at {rate:g} Hz, where it had {len(self.channels)} at {self.rate:g} Hz"
-            if (rate, width) == (self.rate, len(self.channels)):
-                new, old = next(pair for pair in zip(names, self.channels, strict=True) if pair[0] != pair[1])
+            form = Recording(np.empty((0, width)), rate, names, self.name, known, auxiliary=auxiliary)
+            form = form.select(self._wanted)
+            self._sent, self._columns = names, [names.index(name) for name in form.channels]
+            self._describe(form)
+        elif (rate, names) != (self.rate, self._sent):
+            change = f"{width} channels at {rate:g} Hz, where it had {len(self._sent)} at {self.rate:g} Hz"
+            if (rate, width) == (self.rate, len(self._sent)):
+                new, old = next(pair for pair in zip(names, self._sent, strict=True) if pair[0] != pair[1])
                 change = f"the channel {new}, where it had {old}"
             raise ValueError(f"{self.name} came back with {change}. Set it as it was, or restart Eigenscope.")
         with self._changed:

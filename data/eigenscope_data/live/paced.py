@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,8 +57,28 @@ def from_chunks(
     stream, chunks = _Paced(name), iter(iterable)
     if channels is not None:
         stream._name_channels(channels, rate)
-    stream._start(lambda: stream._play(stream._with_gaps(stream._checked(chunks, rate))))
+
+    def feed() -> None:
+        try:
+            stream._play(stream._with_gaps(stream._checked(chunks, rate)))
+        finally:
+            if isinstance(chunks, Generator):  # its own `finally` may let go of a device
+                chunks.close()
+
+    stream._start(feed)
     return stream
+
+
+def _as_chunk(given: ArrayLike | None) -> Floats:
+    """A copy, since a driver may reuse its buffer. What is masked is missing."""
+    advice = "Yield real numbers of shape (samples, channels)."
+    try:
+        chunk = np.asanyarray([] if given is None else given)
+    except ValueError:
+        raise ValueError(f"the parts of a chunk differ in shape. {advice}") from None
+    if chunk.size and (chunk.ndim != 2 or chunk.dtype.kind not in "iuf"):
+        raise ValueError(f"a chunk has the shape {chunk.shape} and the type {chunk.dtype}. {advice}")
+    return np.asarray(np.ma.filled(chunk.astype(float), np.nan))
 
 
 class _Paced(FedStream):
@@ -72,23 +92,18 @@ class _Paced(FedStream):
         for given in chunks:
             if self._closed.is_set():
                 return
-            chunk = np.asarray(given)
-            if chunk.size == 0:  # a device that was polled too soon
+            if (chunk := _as_chunk(given)).size == 0:  # a device that was polled too soon
                 time.sleep(0.001)
                 continue
-            if chunk.ndim != 2 or chunk.dtype.kind not in "iuf":
-                raise ValueError(
-                    f"a chunk has the shape {chunk.shape} and the type {chunk.dtype}. "
-                    "Yield real numbers of shape (samples, channels)."
-                )
             if not self.is_ready:
-                self._name_channels([""] * chunk.shape[1], rate)
+                labels = getattr(given, "columns", [""] * chunk.shape[1])
+                self._name_channels([label if isinstance(label, str) else "" for label in labels], rate)
             if chunk.shape[1] != len(self.channels):
                 raise ValueError(
                     f"a chunk has {chunk.shape[1]} channels, not {len(self.channels)}. "
                     "Yield chunks of shape (samples, channels), all of one width."
                 )
-            yield chunk.astype(float), time.monotonic() - asked  # a copy, since a driver may reuse its buffer
+            yield chunk, time.monotonic() - asked
             asked = time.monotonic()
 
     def _with_gaps(self, chunks: Iterator[tuple[Floats, float]]) -> Iterator[tuple[int, Floats]]:
