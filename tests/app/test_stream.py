@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import eigenscope as es
+from eigenscope.rules import USER_RULES
 from eigenscope_app import show
 from eigenscope_app.core.following import MOST_BEHIND_SECONDS, Feed
 from eigenscope_app.core.reading import RecordingSettings
@@ -15,7 +16,8 @@ from eigenscope_app.labs import LABS
 from eigenscope_app.web.answers import TOPICS
 from eigenscope_app.web.open_tabs import OpenTabs
 from eigenscope_app.web.session import Session
-from eigenscope_data import live
+from eigenscope_data import Recording, live, read
+from eigenscope_data.live.stream import FedStream
 from eigenscope_data.scenes.abdominal import simulate
 from outlet import until
 from stirring import check
@@ -50,6 +52,29 @@ class Page:
     @property
     def samples(self):
         return self.feed.follower.stream.kept().samples
+
+
+class Device(FedStream):
+    """A real stream whose samples the test hands over."""
+
+    def __init__(self, rate, channels):
+        super().__init__("device")
+        self._describe(Recording(np.empty((0, channels)), rate, list("abcdefgh"[:channels]), self.name))
+        self.is_off = False
+
+    def _is_silent(self):
+        return self.is_off
+
+    def play(self, page, X, missing=0):
+        for chunk in np.array_split(X, 8):
+            self._append(chunk, missing)
+            picture, missing = page.ask(), 0
+        return picture
+
+
+def mixed(count, channels):
+    rng = np.random.default_rng(0)
+    return rng.laplace(size=(count, channels)) @ rng.standard_normal((channels, channels))
 
 
 def said(picture):
@@ -191,3 +216,107 @@ def test_show_takes_an_iterator_of_chunks():
 def test_the_simulation_is_never_taken_for_the_visitors_recording():
     page = Page("ica", recording=simulate(seconds=6).recording)
     assert page.wait(1).sentence.startswith("This view is simulated")
+
+
+def test_a_filter_acts_from_the_next_sample_and_keeps_what_was_learnt():
+    page = Page("extraction", stream_high_pass=1.0)
+    page.wait(4)
+    page.ask(set={"stream_high_pass": 5.0})
+    page.wait(2)
+    X, inputs = page.samples, page.feed.follower.latest(6)
+    np.testing.assert_allclose(inputs[:1000], es.causal_filter(X[:1000], 250, high_pass=1))
+    np.testing.assert_allclose(inputs[1000:], es.causal_filter(X[1000:], 250, high_pass=5))
+    assert page.session.view.fitted().n_samples_seen_ == 1500
+    page.ask(set={"stream_high_pass": 0.0})
+    page.wait(1)
+    assert page.session.view.fitted().n_samples_seen_ == 250
+
+
+def test_the_monitor_needs_neither_the_rule_nor_its_filter():
+    X, monitor = simulate(seconds=10, rate=250, leads=4).recording.samples[:, :1], es.FetalMonitor(250)
+    page = Page("ecg", device := Device(250, 1))
+    device.play(page, X[:1200])
+    page.ask(set={"stream_high_pass": 5.0, "stream_notch": "50"})
+    assert "several channels" in device.play(page, X[1200:]).notices[-1]
+    assert list(page.feed.follower.beats) == monitor.push(X).tolist()
+    np.testing.assert_array_equal(page.feed.follower.monitor.trace, monitor.trace)
+
+
+def test_a_rule_that_fails_in_mid_stream_says_why_and_can_start_again(monkeypatch):
+    monkeypatch.setattr("eigenscope.rules.function.COMPILE_DELAY", 3600)
+    monkeypatch.setitem(USER_RULES, "minor", {})
+
+    @es.rule("minor", limit=(100, 1, 1e6))
+    def tiring(w, t, limit):
+        if t > limit:
+            raise RuntimeError("too tired")
+        return w
+
+    page = Page("minor", method="tiring")
+    picture = page.wait(2)
+    assert "too tired" in picture.sentence and picture.tone == "bad" and page.feed.follower.at == 500
+    page.ask(set={"limit": 1e5})
+    assert "lowest cosine" in page.wait(1).sentence
+
+
+def test_a_channel_without_values_is_named():
+    page, X = Page("minor", device := Device(250, 4), method="guarded-moller"), mixed(1000, 4)
+    assert device.play(page, X * [1, 1, np.nan, 1]).sentence.startswith("No values come from c.")
+    assert "lowest cosine" in device.play(page, X).sentence
+
+
+@pytest.mark.parametrize(("rate", "scale"), [(2, 1), (10, 1), (250, 1e200)])
+def test_slow_and_huge_streams_are_separated(rate, scale):
+    page = Page("ica", device := Device(rate, 2), stream_high_pass=0.0, block_length=100)
+    assert said(device.play(page, scale * mixed(600, 2))) > 1  # that of a Laplace source is 3
+
+
+def test_a_long_silence_is_not_blamed_on_the_learning():
+    page = Page("extraction", device := Device(250, 3))
+    device.play(page, mixed(500, 3))
+    device.is_off = True
+    assert "stopped sending" in page.ask().sentence
+    device.is_off = False
+    picture = device.play(page, mixed(500, 3), missing=250 * 300)
+    assert "autocorrelation" in picture.sentence and not picture.notices
+
+
+def test_reset_stays_on_the_servers_stream_and_no_script_stands_in_for_it():
+    page = Page("minor", Device(250, 4), memory=1.0)
+    page.ask(preset="")
+    assert page.session.settings.values() == LABS["minor"].settings(**LABS["minor"].on_stream).values()
+    with pytest.raises(ValueError, match="cannot be run again"):
+        next(TOPICS["file"](page.session, {"kind": "script"}))
+
+
+def test_the_controls_follow_the_settings_and_a_stream_that_comes_late():
+    def described(name):
+        return next(each["value"] for each in page.answer["controls"] if each["name"] == name)
+
+    page = Page("minor", stream := FedStream("late"))
+    assert described("r") == 3
+    stream._describe(Recording(np.empty((0, 2)), 250, ["a", "b"], "late"))
+    page.ask()
+    assert described("r") == 2
+    page.ask(set={"memory": 2.5})
+    assert described("memory") == 2.5 and "memory=2.5" in page.answer["query"]
+
+
+def test_a_refusal_outlasts_the_next_picture():
+    page = Page("extraction")
+    requests = [{"set": {"memory": "much"}}, {}, {"pause": True}]
+    first, second, third = (next(TOPICS["picture"](page.session, each))["refusal"] for each in requests)
+    assert first and second == first and not third
+
+
+def test_share_saves_the_last_minutes_under_the_streams_name(tmp_path):
+    page, X = Page("extraction", device := Device(250, 3)), mixed(500, 3)
+    device.play(page, X)
+    ((kind, _, endings),) = next(TOPICS["file"](page.session, {}))["results"]
+    files = {
+        ending: next(TOPICS["file"](page.session, {"kind": kind, "ending": ending})) for ending in endings
+    }
+    assert all(file["name"].startswith("device-last-minutes") for file in files.values())
+    (path := tmp_path / "kept.mat").write_bytes(files[".mat"]["content"])
+    np.testing.assert_array_equal(read(path).samples, X)
+    assert page.session.settings.recording is None

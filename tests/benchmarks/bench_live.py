@@ -15,11 +15,13 @@ from playwright.sync_api import sync_playwright
 import outlet
 from driving import LabPage, launch, running_server
 from eigenscope_app.core.following import Feed
+from eigenscope_app.core.stream_plots import THIN_BUCKET_SECONDS
 from eigenscope_app.labs import LABS
 from eigenscope_app.web.answers import answers
 from eigenscope_app.web.session import Session
 
-CHANNELS, RATE, BUCKET_SECONDS = 32, 1000, 0.012  # the newest, unfinished bucket of a trace is not drawn
+CHANNELS, RATE = 32, 1000
+BUCKET_SECONDS = THIN_BUCKET_SECONDS  # the newest, unfinished bucket of a trace is not drawn
 BROWSER_MINUTES = float(os.environ.get("BROWSER_MINUTES", 10))
 WATCH = """seconds => new Promise(done => {
     const frames = new Map()

@@ -33,6 +33,11 @@ def test_the_simulation_pauses_takes_trouble_and_is_kept(visit):
     lab.press("Resume").press("Pull off a lead").press("Put the lead back")
     assert lab.paintings() != frozen
 
+    lab.page.get_by_text("Share").click()
+    lab.page.get_by_role("button", name="Copy the link").click()
+    says(lab, "link")
+    assert lab.page.evaluate(COUNT_PICTURES, 600) and "link" in lab.sentence
+
     lab.page.evaluate(HIDE, True)
     assert lab.page.evaluate(COUNT_PICTURES, 800) <= 1
     lab.page.evaluate(HIDE, False)

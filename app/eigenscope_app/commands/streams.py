@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 
+from eigenscope_app.commands.files import channel_names
 from eigenscope_app.core.reading import RecordingSettings
 from eigenscope_data import live
 
@@ -17,7 +18,7 @@ def opened_stream(
     arguments: argparse.Namespace, recording: RecordingSettings
 ) -> contextlib.AbstractContextManager[live.Stream | None]:
     if arguments.stream is not None:
-        return live.lsl(arguments.stream)
+        return live.lsl(arguments.stream, None if arguments.file else channel_names(arguments))
     if not arguments.replay:
         return contextlib.nullcontext()
     if not arguments.file:

@@ -10,21 +10,26 @@ from eigenscope.arrays import Floats
 from eigenscope_app.core.drawing import component_colour, numbered
 from eigenscope_app.core.following import SCORE_SECONDS, TRACE_SECONDS, Follower
 from eigenscope_app.core.picture import Axis, Line, Mark, Measured, Plot, Rule
-from eigenscope_app.core.traces import Window, stacked, typical_range
+from eigenscope_app.core.traces import BUCKETS, Window, stacked, typical_range
 from eigenscope_data.live.ring import Ring
 
 AGO = "seconds from now"
 SLACK = 1.6  # by how much a lane's signal may outgrow its scale, or fall short of it
+# A plot is about 500 pixels wide, so a bucket is one of them. Many thin lanes cost most, and show least detail.
+BUCKET_SECONDS, THIN_BUCKET_SECONDS, FEW_LANES = 0.012, 0.02, 6
 
 
 def steady_range(follower: Follower, name: str, signals: Floats) -> tuple[Floats, Floats]:
-    """As `typical_range`, but it moves only when it must."""
+    """As `typical_range`, but it moves only when it must, and no more often than the scores."""
+    tick, then = follower.drawn.get(name, (None, None))
+    is_known = then is not None and len(then[0]) == signals.shape[1]
+    if is_known and tick == follower.scores.count:
+        return then
     middle, height = typical_range(signals[:: len(signals) // 1500 + 1])
-    then = follower.drawn.get(name)
-    if then is not None and then[0].shape == middle.shape:
+    if is_known:
         stays = (np.abs(np.log(height / then[1])) < np.log(SLACK)) & (np.abs(middle - then[0]) < height / 4)
         middle, height = np.where(stays, then[0], middle), np.where(stays, then[1], height)
-    follower.drawn[name] = middle, height
+    follower.drawn[name] = follower.scores.count, (middle, height)
     return middle, height
 
 
@@ -32,8 +37,9 @@ def lanes_until_now(
     title: str, follower: Follower, ring: Ring, columns: slice, names: Sequence[str], colours: Sequence[str] = (),
     **options: Any,
 ) -> Plot:  # fmt: skip
-    # A plot is about 500 pixels wide. Buckets that begin at the same samples each time do not shimmer.
-    window = Window(0, follower.rate, 2 * TRACE_SECONDS, 0)
+    # Buckets that begin at the same samples each time do not shimmer.
+    bucket_seconds = BUCKET_SECONDS if len(names) <= FEW_LANES else THIN_BUCKET_SECONDS
+    window = Window(0, follower.rate, BUCKETS * bucket_seconds, 0)
     start = follower.at - round(TRACE_SECONDS * follower.rate) - 1
     signals = ring.read(start := start - start % window.bucket, follower.at)[:, columns]
     ranges = steady_range(follower, f"{title} {columns}", signals)
@@ -82,7 +88,7 @@ def scores_plot(
     of_the_method: bool = True,
     **options: Any,
 ) -> Plot:
-    """With a line at each trouble that was made, and a fainter one where a slider moved."""
+    """With a line at each trouble that was made, and a fainter one where a slider of the method moved."""
 
     def ago(index: int) -> float:
         return (index - follower.at) / follower.rate
@@ -94,7 +100,7 @@ def scores_plot(
         *(
             Rule(x=ago(index), colour="muted", alpha=0.5)
             for index in follower.marks
-            if ago(index) > -SCORE_SECONDS
+            if of_the_method and ago(index) > -SCORE_SECONDS
         ),
         *(Rule(x=at, colour="warn", text=caption.lower() * (at == events[-1][0])) for at, caption in events),
     ]

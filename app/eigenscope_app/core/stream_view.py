@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from eigenscope import State, Status
 from eigenscope.arrays import Floats
 from eigenscope_app.core.controls import ALGORITHM, SEED, SIGNAL, choice, slider, switch
+from eigenscope_app.core.drawing import listed
 from eigenscope_app.core.following import SCORE_SECONDS, Feed, Follower
 from eigenscope_app.core.job import Work, finish
 from eigenscope_app.core.outcome import Found, Outcome
@@ -26,6 +28,7 @@ from eigenscope_data.writers.formats import endings_for, write_draft
 # With no page to watch it, as in Tune or a script, the simulation runs for this long.
 REHEARSAL_SECONDS = 30.0
 SENTENCE_SECONDS = 1.0  # one that changed at every picture could not be read
+NO_RERUN = "A real stream cannot be run again. Keep its last ten minutes, and use those."
 SOURCE = {
     "simulated": switch(False, "Use the simulation", "In place of the stream that the server was given."),
     "seed": SEED,
@@ -53,6 +56,7 @@ class StreamView(View):
         1.0,
     )  # Hz: for the simulation, and for a real stream
     layout: ClassVar[dict[str, Any]] = {"columns": (1, 1), "rows": (1, 1)}
+    is_about_the_method: ClassVar[bool] = True  # its sentence. If not, what hinders the method is a notice.
     is_simulated, is_live, is_endless = True, False, True
 
     def __init__(self, settings: Settings, **fixed: Any) -> None:
@@ -115,12 +119,17 @@ class StreamView(View):
             return None
         filters = {"high_pass": self.high_pass, "notch": float(self.settings.stream_notch)}
         follower = feed.follower
-        if not follower or follower.stream is not stream or follower.filters != filters:
+        if not follower or follower.stream is not stream:
             follower = feed.follower = self.follower_kind(stream, filters)
+        follower.filter_with(filters)
         yield from follower.catch_up(self.registry[self.method], self.given_now(follower), self.score)
         return follower
 
     def given_now(self, follower: Follower) -> dict[str, Any]:
+        return self._given
+
+    @cached_property
+    def _given(self) -> dict[str, Any]:
         return self.taken_by(self.method, self.settings)
 
     def _rehearsal(self, trial: int) -> Work[Follower]:
@@ -134,7 +143,7 @@ class StreamView(View):
 
     def measure(self, method: str, trial: int) -> Work[Outcome[Follower]]:
         if self.real_stream:
-            raise ValueError("A real stream cannot be run again. Keep its last ten minutes, and use those.")
+            raise ValueError(NO_RERUN)
         return self._outcome((yield from self._rehearsal(trial)))
 
     def run(self) -> Work[Outcome[Follower]]:
@@ -160,6 +169,8 @@ class StreamView(View):
 
     def fitted(self) -> Any:
         with (follower := self._follower()).lock:
+            if follower.model is None:
+                raise ValueError(follower.refusal or "The method has not had enough samples yet.")
             return copy.deepcopy(follower.model)
 
     def terms(self, playhead: float) -> Any:
@@ -222,14 +233,20 @@ class StreamView(View):
             and follower.at - follower.skipped_at < SCORE_SECONDS * follower.rate
         ):
             notices.append("Learning fell behind the stream, and skipped to its present.")
+        if not self.is_about_the_method and (hindrance := self.hindrance(follower)):
+            notices.append(f"{self.titles(self.methods)}: {hindrance}")
         if not is_watched:
             notices.append(f"This is the simulation after {REHEARSAL_SECONDS:g} s.")
         return Picture(
             self.plots(follower), Timeline(1, is_endless=is_watched, arrived=follower.arrived * is_watched), sentence,
             tone=tone, notices=notices,
-            outcome=dataclasses.replace(outcome, detail=None), equation=self.equation(outcome), hints=self.hints(),
+            outcome=dataclasses.replace(outcome, detail=None), equation=self._equation, hints=self.hints(),
             subject=follower.stream.name, **self.layout,
         )  # fmt: skip
+
+    @cached_property
+    def _equation(self) -> str:
+        return self.unfitted(self.method).equation_in_use
 
     def notices_of(self, outcome: Outcome[Follower]) -> list[str]:
         return []
@@ -239,15 +256,23 @@ class StreamView(View):
         if follower.at - at >= SENTENCE_SECONDS * follower.rate or found != outcome.found:
             sentence = outcome.summary
             follower.drawn["sentence"] = follower.at, outcome.found, sentence
-        recent = follower.latest(follower.inputs, 0.5)
-        if len(recent) and not np.isfinite(recent).all(axis=1).any() and self.stops_in_gaps:
-            return "No sample is complete at present, so nothing is learnt.", "bad"
-        if follower.has_diverged and self.stops_in_gaps:
-            return "Diverged. Moving one of its sliders starts the method again.", "bad"
+        if self.is_about_the_method and (hindrance := self.hindrance(follower)):
+            return hindrance, "bad"
         tones: dict[Found, Tone] = {Found.ANSWER: "good", Found.MIXTURE: "bad", Found.NOISE: "bad"}
         return sentence, tones.get(outcome.found, "neutral")
 
-    stops_in_gaps: ClassVar[bool] = True  # whether the sentence is about the method alone
+    def hindrance(self, follower: Follower) -> str:
+        """Why the method learns nothing at present, if so."""
+        if follower.refusal:
+            return follower.refusal
+        if follower.has_diverged:
+            return "Diverged. Moving one of its sliders starts the method again."
+        if not len(recent := follower.latest(0.5)) or np.isfinite(recent).all(axis=1).any():
+            return ""
+        if 0 < len(absent := follower.absent) < len(follower.channels):
+            names = listed([*absent[:3], *[f"{len(absent) - 3} more"] * (len(absent) > 3)])
+            return f"No values come from {names}. The method needs every channel, so it learns nothing."
+        return "The samples are missing or flat at present, so nothing is learnt."
 
     def _actions(self, feed: Feed, follower: Follower) -> list[Action]:
         stream = follower.stream

@@ -1,6 +1,9 @@
 """What the browser is sent for a request on each topic."""
 
+import copy
 import logging
+import operator
+import weakref
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -10,9 +13,10 @@ from eigenscope_app.core.fair_race import tuned_racers
 from eigenscope_app.core.job import finish
 from eigenscope_app.core.recording_summary import part_in_use
 from eigenscope_app.core.rulebook import tune_axis
-from eigenscope_app.core.stream_view import StreamView
+from eigenscope_app.core.stream_view import NO_RERUN, StreamView
 from eigenscope_app.core.tuning import TuneRequest, tuning_maps, wake_workers
 from eigenscope_app.core.turns import DroppedError
+from eigenscope_app.core.view import View
 from eigenscope_app.labs import LABS
 from eigenscope_app.web import opening
 from eigenscope_app.web.controls import describe
@@ -29,6 +33,10 @@ log = logging.getLogger(__name__)
 
 Request = Mapping[str, Any]
 Contents = Iterator[dict[str, Any]]
+
+_DESCRIBED: weakref.WeakKeyDictionary[Session, tuple[tuple[Any, ...], dict[str, Any]]] = (
+    weakref.WeakKeyDictionary()
+)
 
 
 def answers(session: Session, request: Request) -> Iterator[bytes]:
@@ -61,6 +69,8 @@ def _pictures(session: Session, request: Request) -> Contents:
 
     failure = next(_guarded(applied()), {})
     typo = failure if "type" in request and "at" in failure else None
+    if failure and not typo and session.view.is_endless:  # the next picture is too soon to forget it
+        session.refusal = failure["error"]
     refusal = (not typo and failure.get("error")) or session.refusal or " ".join(rule_files.faults())
     lab, settings, view, tab = session.lab, session.settings, session.view, session.tab
     state = {
@@ -70,18 +80,27 @@ def _pictures(session: Session, request: Request) -> Contents:
         "presets": list(lab.presets),
         "refusal": refusal,
         "notices": [*session.notices, *session.waiting_changes()],
-        "query": session.experiment().query() if lab.name in LABS else None,
         "awaitsLink": session.awaits_a_link,
         "hasNewFile": session.has_new_file,
         "isEndless": view.is_endless,
         "part": settings.recording and part_in_use(settings.recording),
         "pinned": session.pin and session.pin.differences(settings),
-        "editor": editor_of(view),
         "typo": typo,
         "tab": tab and tab.state(),
     }
     for content in _guarded({"picture": picture} for picture in session.pictures()):
-        yield {**state, "controls": describe(view), **content}
+        yield {**state, **_described(session, view), **content}
+
+
+def _described(session: Session, view: View) -> dict[str, Any]:
+    """All that follows from the settings alone. Made for each picture of a stream, it would take half the time."""
+    key = view, session.awaited, session.tab and session.tab.settings
+    known, described = _DESCRIBED.get(session, ((), {}))
+    if not known or any(map(operator.is_not, key, known)):
+        query = session.experiment().query() if session.lab.name in LABS else None
+        described = {"query": query, "editor": editor_of(view), "controls": describe(view)}
+    _DESCRIBED[session] = (key, described) if view.is_endless else ((), {})
+    return described
 
 
 def _require_run(session: Session, is_mapping: bool = False) -> None:
@@ -137,7 +156,21 @@ def _terms(session: Session, request: Request) -> Contents:
 def _files(session: Session, request: Request) -> Contents:
     if request.get("kind", "script") not in ("experiment", "script"):
         _require_run(session)
-    yield export(session, request) if "kind" in request else offer(session)
+    if isinstance(view := session.view, StreamView):
+        yield _file_of_stream(session, view, request)
+    else:
+        yield export(session, request) if "kind" in request else offer(session)
+
+
+def _file_of_stream(session: Session, view: StreamView, request: Request) -> dict[str, Any]:
+    if "kind" not in request:  # no command applies a stream's experiment to files
+        return offer(session) | {"command": None}
+    if request["kind"] == "script" and view.real_stream:
+        raise ValueError(NO_RERUN)
+    if request["kind"] in view.results():  # a result is named after its recording, which here is the stream
+        session = copy.copy(session)
+        session.settings = session.settings.replace(recording=view.source().kept(1))
+    return export(session, request)
 
 
 TOPICS: dict[str, Callable[[Session, Request], Contents]] = {

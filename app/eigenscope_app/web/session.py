@@ -40,17 +40,26 @@ class Session:
         self.has_new_file = False  # the last request brought one that nothing waited for
         self._unusable: Picture | None = None  # says what is wrong with the tab's recording
         self._shown: tuple[Settings, Picture] | None = None
+        self._steady: tuple[Settings, View] | None = None
 
     @property
     def view(self) -> View:
-        return self.lab.view(self.settings)
+        """That of a stream is asked for many times a second, so it lasts as long as its settings."""
+        settings, steady = self.settings, self._steady
+        if steady and steady[0] is settings:
+            return steady[1]
+        given = settings.feed and settings.feed.given
+        is_known = not given or given.is_ready  # a view depends on the stream's rate and channels
+        view = self.lab.view(settings)
+        self._steady = (settings, view) if view.is_endless and is_known else None
+        return view
 
     def pictures(self) -> Iterator[Picture]:
-        settings, playhead, pin = self.settings, self.playhead, self.pin
+        settings, view, playhead, pin = self.settings, self.view, self.playhead, self.pin
         if obstacle := self.obstacle():
             yield obstacle
             return
-        for picture in self.lab.draw(settings, playhead):
+        for picture in view.pictures(playhead):
             # A picture holds its whole traces, and the preview has no Pin that would need them.
             self._shown = (
                 None
@@ -111,6 +120,9 @@ class Session:
             "set",
             "type",
             "keep",
+            "pause",
+            "trouble",
+            "again",
         }:
             self.refusal, self.notices = "", []
         self._follow_rules()
@@ -172,6 +184,8 @@ class Session:
 
     def _take_preset(self, values: Mapping[str, Any]) -> None:
         """One that names a scene would mislead on a recording, so it goes back to the simulation."""
+        if not values and self.settings.feed and self.settings.feed.given:
+            values = self.lab.on_stream  # Reset goes back to how the page opened
         self.awaited, reasons = None, self.lab.view(self.settings.reset(**values)).unavailable()
         if self.tab and any(reasons.get(name) == IN_USE for name in values if name in ("scene", "scenario")):
             self._follow_tab(self.tab, False)

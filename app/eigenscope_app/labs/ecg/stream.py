@@ -51,7 +51,7 @@ class Stream(StreamView):
     }  # fmt: skip
     stands_for = {"lag": "tau", "memory": "beta"}
     layout = {"columns": (1, 1), "rows": (1, 1)}
-    stops_in_gaps = False
+    is_about_the_method = False
 
     def arguments(self, method: str, now: Settings) -> dict[str, Any]:
         return {"beta": self.forgetting(now)}
@@ -95,8 +95,7 @@ class Stream(StreamView):
         return words, found.get(monitor.state, Found.NOTHING), {"f1": f1, "beats": len(follower.beats)}
 
     def notices_of(self, outcome: Outcome[Follower]) -> list[str]:
-        lost = ["The rule has diverged. Moving one of its sliders starts it again."] * outcome.diverged
-        return [NOT_FOR_DIAGNOSIS, "The sliders act on the rule alone. The monitor has none.", *lost]
+        return [NOT_FOR_DIAGNOSIS, "The sliders act on the rule alone. The monitor has none."]
 
     def plots(self, follower: Any) -> list[Plot]:
         rates: list[Mark] = [

@@ -9,12 +9,13 @@ from eigenscope.arrays import Floats
 from eigenscope.ica import amari_index
 from eigenscope.scores import kurtosis
 from eigenscope_app.core.controls import method_choice
-from eigenscope_app.core.following import Follower
+from eigenscope_app.core.following import LEAST_HELD, Follower
 from eigenscope_app.core.outcome import Found
 from eigenscope_app.core.picture import Axis, Plot, Rule
 from eigenscope_app.core.settings import Settings
 from eigenscope_app.core.stream_plots import outputs_plot, score_line, scores_plot
 from eigenscope_app.core.stream_view import MEMORY, SOURCE, StreamView
+from eigenscope_app.core.traces import MOST_TRACES
 from eigenscope_app.labs.ica.online import STREAMING
 from eigenscope_app.labs.ica.settings import COLOURS, RULE
 from eigenscope_app.labs.ica.tracking import TRACKING
@@ -50,12 +51,20 @@ class Stream(StreamView):
             "n_components": now.n_components if self.real_stream else None,
         }
 
+    def hindrance(self, follower: Follower) -> str:
+        is_alone = len(follower.channels) < 2
+        return (
+            "Separation needs several channels, and there is only one."
+            if is_alone
+            else super().hindrance(follower)
+        )
+
     def score(self, follower: Follower) -> Sequence[float]:
         if not follower.rows.any() or follower.has_diverged:
             return []
         if (mixing := follower.stream.mixing) is not None:
             return [float(amari_index(follower.rows, mixing))]
-        latest = follower.latest(follower.inputs, KURTOSIS_SECONDS)
+        latest = follower.latest(KURTOSIS_SECONDS, LEAST_HELD)
         latest = latest[:: len(latest) // MOST_SAMPLES + 1]
         latest = latest[np.isfinite(latest).all(axis=1)] / follower.unit
         return (
@@ -69,11 +78,9 @@ class Stream(StreamView):
         if np.isnan(value):
             return "Gathering samples.", Found.NOTHING, {name: value}
         if self.real_stream:
-            return (
-                f"The {len(follower.rows)} outputs have a mean |kurtosis| of {value:.2f}.",
-                Found.UNSCORED,
-                {name: value},
-            )
+            which = "first " * (self.settings.n_components > len(follower.rows) == MOST_TRACES)
+            words = f"The {which}{len(follower.rows)} outputs have a mean |kurtosis| of {value:.2f}."
+            return words, Found.UNSCORED, {name: value}
         words, found = ("separated", Found.ANSWER) if value < TRACKING else ("mixed", Found.MIXTURE)
         return f"The outputs are {words} (Amari index {value:.3f}).", found, {name: value}
 
