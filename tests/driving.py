@@ -15,6 +15,8 @@ from playwright.sync_api import expect
 PATIENCE_MS = int(os.environ.get("EIGENSCOPE_PATIENCE_MS", 60_000))  # the first use of a method compiles it
 # Point this at another installation to run the browser tests against it.
 COMMAND = shlex.split(os.environ.get("EIGENSCOPE_COMMAND", "")) or [sys.executable, "-m", "eigenscope_app"]
+# The shell has no windows to draw, which saves a second a page.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
@@ -42,7 +44,7 @@ def running_server(*arguments, port=0, command=COMMAND, warm_up=False, **options
 
 
 def launch(playwright):
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    path = next(filter(None, map(shutil.which, BROWSERS)), None)
     return playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
@@ -121,7 +123,7 @@ class LabPage:
         return self.settle()
 
     def export(self, caption, folder):
-        self.page.get_by_text("Share").click()
+        self.page.get_by_text("Share", exact=True).click()
         with self.page.expect_download() as started:
             self.page.get_by_role("button", name=caption, exact=True).click()
         started.value.save_as(path := folder / started.value.suggested_filename)

@@ -73,9 +73,9 @@ def test_complex_recordings_open_in_the_ica_lab_alone(opened):
     check(preview := LAB.picture(settings), LAB)
     assert [action.address for action in preview.actions] == ["ica"]
     for name, lab in LABS.items():
-        for view in lab.views:
+        for view in (view for view in lab.views if not view.is_endless):
             chosen = lab.settings(recording=settings.prepared(), view=view.name)
-            if name == "ica" and view.name != "race":
+            if name == "ica" and view.name not in ("race", "online"):
                 check(lab.picture(chosen), lab)
             elif name != "ica" and not lab.view(chosen).is_simulated:
                 with pytest.raises(ValueError, match=r"x\.npz holds complex numbers"):

@@ -199,7 +199,8 @@ def assert_links_restore(outcomes):
         parts = urlsplit(html.unescape(link))
         # `load` raises on any notice.
         lab, settings = load(Experiment.from_query(parts.path[1:], parts.query).document())
-        assert (lab.name, settings.values()) == (outcome.exhibit.lab, outcome.experiment.values)
+        restored = Experiment.of(lab.name, settings)
+        assert (restored.lab, restored.values) == (outcome.exhibit.lab, outcome.experiment.values)
         if settings.view != "race":  # a race shows times, which vary
             assert pack(lab.picture(settings)) == pack(outcome.section.reel[0])
 

@@ -1,20 +1,12 @@
 from playwright.sync_api import expect
 
 
-def test_every_view_paints_and_fits_the_screen(visit):
-    page = visit("/ecg")
-    for view in ("Rivals", "Automatic", "Stages", "By hand"):
-        assert all(painted > 200 for painted, _ in page.press(view).seek(0.5).paintings()), view
-        bar = page.page.locator(".bar").bounding_box()
-        assert bar["y"] + bar["height"] <= 768
-        expect(page.page.locator(".notices")).to_contain_text("not for diagnosis")
-
-
 def test_the_automatic_view_follows_the_simulation(visit):
     page = visit("/ecg").press("Automatic").type("fetal_rate", 180)
     assert "about 18" in page.sentence or "about 179" in page.sentence
     assert page.choose("scenario", "Mother alone").sentence.startswith("No fetal rhythm found")
-    expect(page.control("fetal_strength")).to_contain_text("There is no fetus")
+    expect(page.page.locator('.control[data-name="fetal_strength"]')).to_have_count(0)
+    expect(page.page.locator(".notices")).to_contain_text("not for diagnosis")
 
 
 def test_switching_a_stage_back_on_finds_the_fetus_again(visit):

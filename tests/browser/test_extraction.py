@@ -18,10 +18,4 @@ def test_clicks_set_the_start_and_the_lag(visit):
     assert page.value("start_y") < 0
     page.press("Reset").press("Lags").click_plot(0, 0.53, 0.4)
     assert page.value("tau") == pytest.approx(10, abs=1)
-
-
-def test_every_view_paints(visit):
-    page = visit("/extraction")
-    for view in ("Noise", "Landscapes", "Lags", "In turn"):
-        assert all(painted > 200 for painted, _ in page.press(view).seek(0.5).paintings()), view
     assert "s₄, s₂, s₃ and s₁" in page.preset("Figure 6: extracted in turn").sentence

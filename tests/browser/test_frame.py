@@ -49,8 +49,7 @@ def test_the_home_page_shows_each_lab_in_a_line_and_a_picture(visit, server):
 def test_just_past_the_limit_the_page_says_that_it_did_not_converge_and_why(visit):
     page = visit("/minor").choose("scene", "Example 2: fixed matrix").choose("covariance", "Exact")
     assert page.sentence.startswith("Converged by step")
-    expect(page.control("ar").locator("[type=range]")).to_be_disabled()
-    expect(page.control("ar")).to_contain_text("Only for Example 1")
+    expect(page.page.locator('.control[data-name="ar"]')).to_have_count(0)
     page.type("eta", 1.02 * 0.19992)
     assert page.sentence.startswith("Not converged")
     assert "η is above the limit 0.1999" in page.sentence
@@ -77,6 +76,10 @@ def test_a_live_change_is_marked_and_leaves_the_past_alone(visit):
     assert page.value("ar1") == 0.1
     assert page.seek(0.25).page.locator(".key b").first.inner_text() == early
     assert page.value("ar1") == 0.9
+    page.page.reload()
+    expect(page.settle().page.get_by_role("button", name="Live", exact=True)).to_have_attribute(
+        "aria-pressed", "true"
+    )
     page.press("Reset")
     expect(page.page.locator(".transport .ticks i")).to_have_count(0)
 

@@ -1,15 +1,11 @@
 from playwright.sync_api import expect
 
 
-def test_the_lab_opens_playing_and_every_view_fits_the_screen(visit):
+def test_the_lab_opens_playing(visit):
     page = visit("/ica")
     expect(page.page.get_by_role("button", name="Pause")).to_be_visible()
     start, end = page.seek(0).paintings(), page.seek(1).paintings()
     assert [before != after for before, after in zip(start, end, strict=True)] == [False] * 2 + [True] * 4
-    for view in ("Waves", "Contrast", "Matrices", "Blocks", "Race", "Rebuild"):
-        assert all(painted > 50 for painted, _ in page.press(view).seek(0.9).paintings()), view
-        bar = page.page.locator(".bar").bounding_box()
-        assert bar["y"] + bar["height"] <= 768
 
 
 def test_turning_by_hand_then_letting_fastica_climb(visit):

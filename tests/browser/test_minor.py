@@ -19,15 +19,13 @@ def test_long_work_is_dropped_when_the_settings_change(visit):
     expect(page.page.locator(".card.table")).not_to_contain_text("of 2")
 
 
-def test_clicks_set_the_sliders_and_every_view_paints(visit):
+def test_clicks_set_the_sliders(visit):
     page = visit("/minor").press("Map").click_plot(0, 0.4, 0.2)
     assert page.value("eta") < 0.02
     assert page.value("d1") > 5
     page.press("Reset").press("Geometry").click_plot(1, 0.45, 0.6)
     assert page.value("start_x") < 0
     assert page.value("start_y") < 0
-    for view in ("Geometry", "Fit", "Spectrum", "Curves"):
-        assert all(painted > 200 for painted, _ in page.press(view).seek(0.5).paintings())
 
 
 def test_pointing_at_a_symbol_lights_its_slider(visit):

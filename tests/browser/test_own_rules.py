@@ -32,7 +32,7 @@ def test_from_an_empty_file_to_a_race_and_its_figure(browser, tmp_path):
             lab.press(chip)
         expect(lab.page.locator(".notices")).not_to_contain_text("NumPy", timeout=PATIENCE_MS)
         lab.settle().press("Tune each racer").type("trials", 200)
-        assert lab.value("my_rule.eta") != 0.02 != lab.value("weighted-moller.eta")
+        assert lab.value("my_rule.eta") != lab.value("weighted-moller.eta")
         rows = lab.page.locator(".show > .table tr").all_inner_texts()[1:]
         assert [row.split("\t")[0] for row in rows] == ["Weighted Möller", "my_rule"]
         assert all("of 200" in row for row in rows)

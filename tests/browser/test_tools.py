@@ -56,7 +56,7 @@ def test_presenting_folds_the_controls_and_enlarges_the_type(visit):
     page.page.locator(".sentence").click()
     page.page.keyboard.press("p")
     assert page.page.locator(".plots").bounding_box()["width"] > width + 250
-    expect(page.page.locator(".sentence")).to_have_css("font-size", "21px")
+    expect(page.page.locator(".sentence")).to_have_css("font-size", "17.5px")
     page.page.keyboard.press("ArrowRight")
     assert page.clock.startswith("sample 2,501")
     page.page.keyboard.press("Escape")

@@ -63,7 +63,7 @@ def printed_order(view: Any) -> list[Check]:
 
 
 def stable_parameters(view: Any) -> list[Check]:
-    eta, limit, lost = view.settings.eta, view.step_limit(), _by_title(view, DIVERGED)
+    eta, limit, lost = view.settings.eta, view.step_limit("weighted-moller"), _by_title(view, DIVERGED)
     return [
         Check("η is under the weighted rule's local limit", eta < limit, f"{eta:g} against {limit:.5f}"),
         Check(

@@ -11,7 +11,8 @@ from bokeh.models import BoxZoomTool, Plot, WheelZoomTool
 
 STATIC = Path(__file__).parent / "static"
 STYLES = "\n".join(
-    (STATIC / f"{name}.css").read_text(encoding="utf-8") for name in ("theme", "lab", "controls", "tools")
+    (STATIC / f"{name}.css").read_text(encoding="utf-8")
+    for name in ("theme", "lab", "controls", "tools", "screens")
 )
 IMPORT = re.compile(r'^import .* from "\./(\w+)\.js"\n', re.MULTILINE)
 
@@ -41,6 +42,8 @@ def blank_figure() -> Plot:
     )  # fmt: skip
     figure = hv.render(element, backend="bokeh")
     figure.update(output_backend="canvas", renderers=[], title=None, context_menu=None, js_event_callbacks={})
+    # As the script would set them. There each change lays out every figure of the page again.
+    figure.update(min_border_left=56, min_border_right=18, min_border_top=6)
     for model in figure.references():
         model.syncable = False  # what the browser does to a figure is of no use to the server
     return figure

@@ -190,7 +190,9 @@ export class Controls {
     const explain = () => {
       const { right, top } = element.getBoundingClientRect()
       Object.assign(this.tip, { hidden: false, textContent: element.ariaDescription })
-      Object.assign(this.tip.style, { left: `${right + 20}px`, top: `${Math.min(top, innerHeight - 130)}px` })
+      const { offsetWidth: width, offsetHeight: height } = this.tip
+      const [left, level] = right + 20 + width < innerWidth ? [right + 20, top] : [(innerWidth - width) / 2, top - height - 4]
+      Object.assign(this.tip.style, { left: `${left}px`, top: `${clamp(level, 4, innerHeight - height - 4)}px` })
     }
     label.onpointerenter = explain
     element.addEventListener("keyup", (event) => event.key === "Tab" && explain())
@@ -210,9 +212,7 @@ export class Controls {
       widget.element.ariaDescription = spec.help
       widget.element.classList.toggle("off", Boolean(spec.reason))
       widget.describe(spec, hint)
-      // What belongs to another method waits with the rare controls.
-      const folded = spec.rare || (spec.group === "Algorithm" && spec.reason.startsWith("Only for"))
-      placed[folded && !unfolded ? "More" : spec.group].push(widget.element)
+      placed[spec.rare && !unfolded ? "More" : spec.group].push(widget.element)
     }
     // Elements that stay are not moved: that would end a drag.
     for (const [name, list] of Object.entries(this.groups)) {

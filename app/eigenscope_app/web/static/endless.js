@@ -1,4 +1,6 @@
 // Keeps a stream's picture at the present. The page asks when it is ready for more, so nothing can queue up.
+import { isShortcut } from "./viewer.js"
+
 const WATCHED_MS = 24
 const QUIET_MS = 100 // once the source has sent nothing for a second
 const IDLE_MS = 250
@@ -60,13 +62,7 @@ export class Endless {
   }
 
   onKey(event) {
-    if (
-      !this.isOn ||
-      event.key !== " " ||
-      !this.pause ||
-      event.composedPath()[0].matches?.("button, summary, select, textarea, [type=text], [type=checkbox]")
-    )
-      return false
+    if (!this.isOn || event.key !== " " || !this.pause || !isShortcut(event)) return false
     event.preventDefault()
     this.frame.ask(this.pause)
     return true

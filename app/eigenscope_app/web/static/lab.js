@@ -14,6 +14,7 @@ const MODES = [
   ["rerun", "Re-run", "A slider recomputes the whole run on the same random draws. The playhead stays."],
   ["live", "Live", "A slider acts from the playhead on, and the algorithm keeps its state. Sizes and the seed restart the run."],
 ]
+const MODE_KEY = "eigenscope-mode"
 const WORKING = "Working… A method is compiled on its first use, which takes a few seconds."
 
 export class Frame extends EventTarget {
@@ -34,12 +35,12 @@ export class Frame extends EventTarget {
     this.source = new SourcePanel((request) => this.ask(request))
     this.presets = h("select", { ariaLabel: "Presets", onchange: () => this.ask({ preset: this.presets.value }) })
     this.actions = h("div.actions", { hidden: true })
-    this.pinned = h("div.table.pinned", { hidden: true })
+    this.pinned = h("div.table.pinned", { hidden: true, tabIndex: 0, role: "region", ariaLabel: "The pinned run" })
     const opener = h("button", { onclick: () => this.uploader.choose() }, "Open a file…")
     const reset = h("button", { onclick: () => this.ask({ preset: "" }) }, "Reset")
     this.side = h(
       "aside.side",
-      {},
+      { ariaLabel: "Controls" },
       h("div.head", {}, this.presets, opener, reset, this.modes, this.source.element),
       this.controls.element,
       this.pinned,
@@ -59,7 +60,7 @@ export class Frame extends EventTarget {
     this.mathematics = new MathematicsPanel(this.element, this.viewer, this.controls, () => explaining.ask({}))
     this.endless = new Endless(this)
     this.racers = new RacerTuning(this)
-    this.setMode("rerun")
+    this.setMode((this.address.isRevisited && sessionStorage.getItem(MODE_KEY)) || "rerun")
   }
 
   openRequests(topic, receive, onSlow = () => {}) {
@@ -83,6 +84,7 @@ export class Frame extends EventTarget {
 
   setMode(mode) {
     this.mode = mode
+    if (this.ownsPage) sessionStorage.setItem(MODE_KEY, mode)
     fillSegments(this.modes, MODES, mode, (chosen) => this.setMode(chosen))
   }
 
@@ -111,7 +113,8 @@ export class Frame extends EventTarget {
     refill(this.presets, presets, () => [h("option", { hidden: true }, "Presets…"), ...presets.map((name) => h("option", {}, name))])
     this.presets.selectedIndex = 0
     this.controls.describe(
-      controls.filter((spec) => spec !== view && spec.name !== "update" && (this.only?.includes(spec.name) ?? true)),
+      // A lesson names its controls, so there one that does not apply stays, with the reason.
+      controls.filter((spec) => spec !== view && spec.name !== "update" && (this.only?.includes(spec.name) ?? !spec.reason)),
       picture?.hints ?? this.controls.hints ?? {},
       Boolean(this.only),
     )

@@ -1,7 +1,7 @@
 // Paints the marks of picture.py. A pen holds the canvas context, the scales, the frame and the colours.
 import { clamp } from "./dom.js"
 
-const UNDEFINED_LEVEL = 255
+export const UNDEFINED_LEVEL = 255
 
 // How many of the rising `times` are not after `time`.
 export function countUpTo(times, time) {
@@ -16,7 +16,7 @@ export function countUpTo(times, time) {
 
 export const isAnimated = (mark) => mark.time != null || mark.frames != null
 
-function frameOf(mark, array, time, dimensions = 1) {
+export function frameOf(mark, array, time, dimensions = 1) {
   if (array.shape.length === dimensions) return array
   const size = array.length / mark.frames.length
   const index = Math.max(0, countUpTo(mark.frames, time) - 1)
@@ -27,7 +27,7 @@ function frameOf(mark, array, time, dimensions = 1) {
 }
 
 // The points to draw: those already passed and, on a time axis, in sight.
-function visible(pen, mark, length, time) {
+export function visible(pen, mark, length, time) {
   let [first, last] = [0, mark.time ? countUpTo(mark.time, time) : length]
   if (mark.trail) first = countUpTo(mark.time, time - mark.trail)
   if (pen.scrolls && !mark.frames) {

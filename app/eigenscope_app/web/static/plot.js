@@ -2,6 +2,7 @@
 // Repainting a figure costs ten times what repainting the marks does, so figures change only with their axes.
 import { clamp, h, refill, setText } from "./dom.js"
 import { countUpTo, isAnimated, paintMark, paintPreview } from "./marks.js"
+import { Pointer } from "./pointer.js"
 
 const LOCAL = { sync: false }
 // Where the playhead rests in a scrolling window.
@@ -18,8 +19,9 @@ const TICK_TEXT = `
 const TICK_ROOM = { x: 75, y: 30 }
 
 export class Card {
-  constructor(figureElement, figure, onClick) {
-    this.figure = figure
+  // With `onPoint`, its owner reads the values that are pointed at.
+  constructor(figureElement, figure, onClick, onPoint) {
+    Object.assign(this, { figure, onClick, onPoint })
     this.caption = h("figcaption")
     this.still = h("canvas")
     this.moving = h("canvas")
@@ -28,19 +30,39 @@ export class Card {
     this.element = h("figure.card.plot", { hidden: true }, this.caption, this.surface, this.unzoom)
     this.applied = {}
     this.time = 0
+    this.pointer = new Pointer(this)
     this.surface.addEventListener("pointerdown", (down) => (this.down = down))
     this.surface.addEventListener("pointerup", (up) => {
-      const still = this.down && Math.hypot(up.x - this.down.x, up.y - this.down.y) < 4
-      const place = this.placeOf(up)
-      if (still && place && this.plot.click) onClick([this.plot.click, ...place])
+      if (this.down && Math.hypot(up.x - this.down.x, up.y - this.down.y) < 4) this.click(this.pixelOf(up))
     })
   }
 
-  // Where a pointer is, in the units of the axes; null outside them.
-  placeOf(event) {
+  pixelOf(event) {
     const { left, top } = this.surface.getBoundingClientRect()
-    const [x, y, frame] = [event.x - left, event.y - top, this.view?.frame]
+    return [event.x - left, event.y - top]
+  }
+
+  // In the units of the axes; null outside them.
+  placeAt([x, y]) {
+    const frame = this.view?.frame
     return frame?.bbox.contains(x, y) ? [frame.x_scale.invert(x) - this.origin, frame.y_scale.invert(y)] : null
+  }
+
+  click(pixel) {
+    const place = pixel && this.placeAt(pixel)
+    if (place && this.plot.click) this.onClick([this.plot.click, ...place])
+  }
+
+  zoom(pixel, factor) {
+    const { bbox, x_scale, y_scale } = this.view.frame
+    const sides = [
+      [x_scale, bbox.left, bbox.right],
+      [y_scale, bbox.bottom, bbox.top],
+    ]
+    for (const [i, [scale, ...edges]] of pixel ? sides.entries() : []) {
+      const [start, end] = edges.map((edge) => scale.invert(pixel[i] + factor * (edge - pixel[i])))
+      this.ranges[i].setv({ start, end }, LOCAL)
+    }
   }
 
   show(plot, timeline, palette, fresh) {
@@ -51,16 +73,19 @@ export class Card {
     const origin = plot.scrolls || plot.x.label === TIME_LABEL ? (timeline?.start ?? 0) : 0
     Object.assign(this, { plot, timeline, origin, stale: true })
     this.element.style.gridArea = `span ${plot.rows} / span ${plot.columns}`
-    this.element.ariaLabel = plot.title
+    this.surface.style.setProperty("--lanes", plot.y.log ? 0 : (plot.y.ticks?.length ?? 0))
+    this.element.ariaLabel = this.surface.ariaLabel = plot.title
     this.view ??= this.connect()
     if (palette !== this.palette) this.dress(palette)
     for (const side of ["x", "y"]) this.setAxis(side)
     if (!same || !this.isZoomed()) this.refit()
     this.fillCaption()
+    if (!same) this.pointer.moveTo(null)
   }
 
   connect() {
     const view = Bokeh.index.find_one(this.figure)
+    view.canvas_view.events_el.tabIndex = -1 // the surface is the plot's one stop
     view.repainted.connect(() => {
       if (!this.plot) return
       this.spaceTicks()
@@ -68,6 +93,7 @@ export class Card {
       this.unzoom.hidden = !zoomed
       if (this.plot.square && !zoomed) this.refit()
       Object.assign(this, { stale: true, awaited: false }).paint(this.time)
+      this.pointer.show()
     })
     return view
   }
@@ -195,6 +221,7 @@ export class Card {
   }
 
   read(time) {
+    if (!this.awaited) this.pointer.show()
     for (const [mark, element] of this.plot ? this.readouts : []) {
       const value = mark.y[Math.max(1, countUpTo(mark.time, time)) - 1]
       const text = Math.abs(value) < 1e5 ? value.toFixed(mark.readout) : value?.toExponential(0)
@@ -223,6 +250,8 @@ export class Card {
       high: across.end + shift - origin,
       x: scale(across, x.log, box.left, box.right, shift - origin),
       y: scale(up, y.log, box.bottom, box.top, 0),
+      xAt: (pixel) => this.view.frame.x_scale.invert(pixel) + shift - origin,
+      yAt: (pixel) => this.view.frame.y_scale.invert(pixel),
     }
     Object.assign(context, { font: `${11 * pen.type}px ${pen.font}`, textBaseline: "middle", lineJoin: "bevel" })
     return pen

@@ -13,7 +13,11 @@ function menu(label, onOpen) {
     if (list.matches(":focus-within")) summary.focus()
   }
   list.addEventListener("click", ({ target }) => target.closest("button") && close())
-  element.addEventListener("keydown", ({ key }) => key === "Escape" && close())
+  element.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape" || !element.open) return
+    event.preventDefault()
+    close()
+  })
   element.addEventListener("focusout", ({ relatedTarget }) => relatedTarget && !element.contains(relatedTarget) && (element.open = false))
   document.addEventListener("pointerdown", (event) => event.composedPath().includes(element) || (element.open = false))
   return element
@@ -24,7 +28,7 @@ export class Tools {
     this.frame = frame
     this.opener = new Opener(frame)
     this.tune = new TunePanel(frame, mapFigure)
-    this.terms = h("div.terms", { hidden: true, ariaLabel: "One update, term by term" })
+    this.terms = h("div.terms", { hidden: true, tabIndex: 0, role: "region", ariaLabel: "One update, term by term" })
     this.share = new Share(frame, this.tune, this.opener)
     this.explaining = frame.openRequests("terms", (packet) => this.receiveTerms(packet))
     const toggle = (label, title, act) =>
@@ -44,13 +48,18 @@ export class Tools {
     this.present = toggle("Present", "Large type, with the controls folded away (P). Space plays, and the arrows step.", (on) =>
       this.setPresenting(on),
     )
+    this.slow = toggle("Slow motion", "One update, term by term, at the playhead", (on) => this.setExplaining(on))
+    this.mapping = toggle("Tune", "A map of a score over one or two sliders", (on) => this.tune.setOpen(on))
+    this.unfold = toggle("Controls", "Keep the controls beside the plots", (on) => frame.element.classList.toggle("unfolded", on))
+    this.unfold.className = "unfold"
     this.element = h(
       "div.tools",
-      { role: "toolbar", ariaLabel: "Tools" },
+      { role: "group", ariaLabel: "Tools" },
+      this.unfold,
       menu("Lessons", (list) => this.opener.listLessons(list)),
-      toggle("Slow motion", "One update, term by term, at the playhead", (on) => this.setExplaining(on)),
+      this.slow,
       this.pin,
-      toggle("Tune", "A map of a score over one or two sliders", (on) => this.tune.setOpen(on)),
+      this.mapping,
       menu("Share", (list) => this.share.fill(list)),
       this.present,
     )
@@ -59,6 +68,11 @@ export class Tools {
     frame.viewer.bar.append(this.terms)
     frame.addEventListener("packet", () => {
       this.pin.ariaPressed = String(Boolean(frame.packet.pinned))
+      // A stream has no finished run to step through, keep or repeat.
+      for (const tool of [this.slow, this.pin, this.mapping]) {
+        tool.hidden = frame.packet.isEndless
+        if (tool.hidden && tool !== this.pin && tool.ariaPressed === "true") tool.click()
+      }
       this.explain()
     })
     frame.addEventListener("moved", () => this.explain())

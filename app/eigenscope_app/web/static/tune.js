@@ -17,13 +17,16 @@ export class TunePanel {
       (...answer) => this.receive(...answer),
       () => setText(this.news, "Working… The first map also starts its workers."),
     )
-    this.card = new Card(element, figure, ([, x, y]) => this.adopt(x, y))
+    this.card = new Card(
+      element,
+      figure,
+      ([, x, y]) => this.adopt(x, y),
+      (place) => this.read(place),
+    )
     const select = (ariaLabel) => h("select", { ariaLabel, onchange: () => this.start() })
     Object.assign(this, { across: select("Across"), up: select("Up"), score: select("Score"), trials: select("Trials a cell") })
     this.trials.append(...TRIALS.map((value) => h("option", { value, selected: value === 3 }, String(value))))
     this.readings = h("div.table.readings", { hidden: true })
-    this.card.surface.addEventListener("pointermove", (event) => this.read(this.card.placeOf(event)))
-    this.card.surface.addEventListener("pointerleave", () => this.read(null))
     this.news = h("small", { role: "status" })
     this.cancel = h("button", { hidden: true, onclick: () => this.requests.supersede({}) }, "Cancel")
     const end = (ariaLabel) => h("input", { type: "text", inputMode: "decimal", ariaLabel, onchange: () => this.start() })

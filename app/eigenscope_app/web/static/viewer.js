@@ -5,6 +5,9 @@ import { Card } from "./plot.js"
 import { Sounds } from "./sounds.js"
 import { Transport } from "./transport.js"
 
+// In pixels of ordinary type. Where a view's grid would give a plot less, its plots stack.
+const LEAST_WIDTH = 200
+
 export class Viewer {
   // `figures` are pairs of an element and its Bokeh model.
   constructor(figures, { onClick, onMove }) {
@@ -19,9 +22,11 @@ export class Viewer {
     this.sounds = new Sounds()
     this.sentence = h("p.sentence", { role: "status" })
     this.top = h("div.top", {}, this.sentence)
-    this.notices = h("p.notices")
+    this.notices = h("p.notices", { tabIndex: 0 })
     this.plots = h("div.plots", {}, ...this.cards.map((card) => card.element))
-    this.table = h("div.card.table", { hidden: true })
+    const watcher = new ResizeObserver(() => requestAnimationFrame(() => this.arrange()))
+    for (const element of [this.plots, ...this.cards.map((card) => card.caption)]) watcher.observe(element)
+    this.table = h("div.card.table", { hidden: true, tabIndex: 0, role: "region", ariaLabel: "Results" })
     this.progress = h("div.progress", { role: "progressbar", ariaLabel: "Computing", hidden: true })
     this.equation = h("div.equation", { role: "math" })
     this.formula = h("div.formula", {}, this.equation)
@@ -51,11 +56,13 @@ export class Viewer {
 
   draw(fresh) {
     const { plots, columns, rows, timeline, table, sounds, equation, typeset } = this.picture
-    const tracks = (weights) => weights.map((weight) => `minmax(0, ${weight}fr)`).join(" ")
+    const tracks = (weights, least) => weights.map((weight) => `minmax(${least}, ${weight}fr)`).join(" ")
     this.plots.hidden = this.transport.element.hidden = !plots.length
-    this.plots.style.gridTemplate = `${tracks(rows)} / ${tracks(columns)}`
+    this.plots.style.gridTemplate = `${tracks(rows, "min-content")} / ${tracks(columns, 0)}`
     this.palette ??= makePalette(this.element)
     for (const [i, card] of this.cards.entries()) card.show(plots[i], timeline, this.palette, fresh)
+    const grid = JSON.stringify([columns, rows, this.palette.type, plots.map((plot) => [plot.columns, plot.rows, plot.y.ticks?.length])])
+    if (grid !== this.grid) this.arrange((this.grid = grid))
     this.sounds.show(sounds)
     showTable(this.table, table)
     this.equation.hidden = !equation
@@ -64,14 +71,28 @@ export class Viewer {
     this.transport.seek(this.transport.time)
   }
 
+  arrange() {
+    const width = this.element.offsetWidth
+    if (!this.palette || !width) return
+    const { plots, columns } = this.picture
+    const sum = (weights) => weights.reduce((a, b) => a + b, 0)
+    const rising = columns.toSorted((a, b) => a - b)
+    const narrowest = Math.min(...plots.map((plot) => sum(rising.slice(0, plot.columns)))) / sum(columns)
+    this.plots.classList.toggle("stacked", narrowest * width < LEAST_WIDTH * this.palette.type)
+    // Left to size itself, a grid would keep the rows' proportions, and scroll where it could have fitted.
+    const { scrollTop } = this.element
+    this.plots.style.minHeight = 0
+    if (this.plots.scrollHeight > this.plots.clientHeight) this.plots.style.minHeight = `${this.plots.scrollHeight}px`
+    this.element.scrollTop = scrollTop
+  }
+
   get isPainted() {
     return !this.cards.some((card) => card.plot && card.awaited)
   }
 
   onKey(event) {
-    const [target] = event.composedPath()
     const action = {
-      " ": target.matches?.("button, summary") ? null : () => this.transport.toggle(),
+      " ": () => this.transport.toggle(),
       ArrowRight: () => this.transport.step(1),
       ArrowLeft: () => this.transport.step(-1),
       Home: () => this.transport.restart(),
@@ -88,8 +109,17 @@ export function parseFormula(bytes) {
   return formula
 }
 
+// A control keeps the keys that it has a use for.
 export function isShortcut(event) {
-  return !event.composedPath()[0].matches?.("input, select, textarea, [contenteditable]") && !event.ctrlKey && !event.metaKey && !event.altKey
+  const [target] = event.composedPath()
+  const users =
+    {
+      " ": "button, summary, select, input:not([type=range])",
+      Escape: "",
+      p: "select, [type=text]",
+    }[event.key === "P" ? "p" : event.key] ?? "input, select"
+  const isTaken = target.closest?.(["textarea, [contenteditable], dialog, .menu[open]", users].filter(Boolean).join())
+  return !isTaken && !event.defaultPrevented && !event.ctrlKey && !event.metaKey && !event.altKey
 }
 
 export function showTable(element, table) {
@@ -102,7 +132,7 @@ export function showTable(element, table) {
           h(
             "table",
             {},
-            h("tr", {}, ...table.header.map((cell) => h("th", {}, cell))),
+            h("tr", {}, ...table.header.map((cell) => h(cell ? "th" : "td", {}, cell))),
             ...table.rows.map((row, i) => h("tr", {}, ...row.map((cell, j) => h("td", {}, j ? null : swatch(table.colours[i]), cell)))),
           ),
         ],

@@ -1,0 +1,154 @@
+// Reads a plot's values where the mouse, a finger or the keyboard points.
+import { clamp, h } from "./dom.js"
+import { countUpTo, frameOf, UNDEFINED_LEVEL, visible } from "./marks.js"
+
+const MOST_ROWS = 8
+const REACH = 24 // in pixels, for marks that are no function of x
+const STRIDES = 50 // of the arrow keys, across the plot
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }
+const KEYS = "Arrows read values, Enter clicks, + and − zoom, and 0 undoes the zoom."
+
+function spelt(value, digits = 4) {
+  const size = Math.abs(value)
+  const isExtreme = size && (size < 1e-3 || size >= 1e7)
+  const whole = Math.ceil(Math.log10(size + 1))
+  const text = isExtreme ? value.toExponential(2) : value.toLocaleString("en", { maximumSignificantDigits: Math.max(digits, whole) })
+  return text.replaceAll("-", "−")
+}
+
+const isNamed = (axis) => axis.ticks && !axis.log && axis.ticks.some(([, name]) => Number.isNaN(Number(name.replace("−", "-"))))
+const placeOn = (axis, value, digits) => (isNamed(axis) && axis.ticks.find(([at]) => Math.abs(at - value) < 1e-6)?.[1]) || spelt(value, digits)
+
+// A mark may be drawn shifted and scaled, or held at an end of its axis. What is said is what was measured.
+function valueText({ scale, bounds }, drawn) {
+  if (!scale) return ""
+  const [least, most] = (bounds ?? []).map((bound) => bound && Math.fround(bound))
+  return `${drawn <= (least ?? -Infinity) ? "≤ " : drawn >= (most ?? Infinity) ? "≥ " : ""}${spelt(scale[0] + scale[1] * drawn)}`
+}
+
+function nearestPoint(pen, mark, time, [px, py]) {
+  const [x, y] = [frameOf(mark, mark.x, time), frameOf(mark, mark.y, time)]
+  const [first, last] = visible(pen, mark, y.length, mark.preview ? Infinity : time)
+  const isCurve = mark.kind === "line" && x.length > 1 && x[0] < x.at(-1) && x.every((value, i) => !i || value >= x[i - 1])
+  const away = (i) => Math.hypot(pen.x(x[i]) - px, isCurve ? 0 : pen.y(y[i]) - py)
+  let index = first
+  for (let i = first; i < last; i++) if (away(i) < away(index) || Number.isNaN(away(index))) index = i
+  // A level has only its corners, and holds between them.
+  const before = isCurve ? countUpTo(x, pen.xAt(px)) - 1 : -1
+  const isLevel = before >= first && before + 1 < last && y[before] === y[before + 1] && away(index) > REACH
+  if (isLevel) return { mark, isCurve, isLevel, x: pen.xAt(px), y: y[before], distance: Math.abs(pen.y(y[before]) - py) }
+  const isInside = isCurve && before >= first && before + 1 < last
+  if (index >= last || !Number.isFinite(y[index]) || !(isInside || away(index) <= REACH)) return null
+  return { mark, isCurve, x: x[index], y: y[index], distance: Math.hypot(pen.x(x[index]) - px, pen.y(y[index]) - py) }
+}
+
+function cellText(pen, mark, time, [px, py]) {
+  const [left, right, bottom, top] = mark.extent.map((edge, i) => (i < 2 ? pen.x(edge) : pen.y(edge)))
+  const [rows, columns] = mark.values.shape.slice(-2)
+  const [column, row] = [Math.floor((columns * (px - left)) / (right - left)), Math.floor((rows * (bottom - py)) / (bottom - top))]
+  if (column < 0 || column >= columns || row < 0 || row >= rows) return null
+  const level = frameOf(mark, mark.values, time, 2)[row * columns + column]
+  if (level === UNDEFINED_LEVEL) return null
+  if (mark.cells) return spelt(mark.cells[row * columns + column])
+  const [low, high] = mark.limits
+  return `about ${(low + (level / (UNDEFINED_LEVEL - 1)) * (high - low)).toFixed(2)}`
+}
+
+// The x, and a row for each curve there; or else the nearest point, or the place itself.
+function reading(pen, plot, time, at) {
+  const marks = plot.marks.filter((mark) => !mark.is_decoration)
+  const points = marks
+    .filter(({ kind }) => kind === "line" || kind === "dots")
+    .map((mark) => nearestPoint(pen, mark, time, at))
+    .filter(Boolean)
+  const [nearest] = points.toSorted((a, b) => a.distance - b.distance)
+  const images = marks.filter(({ kind, smooth }) => kind === "image" && !smooth)
+  const cells = images.map((mark) => [null, mark.name || "value", cellText(pen, mark, time, at)]).filter((row) => row[2])
+  const lead = (x) => (plot.x.label || plot.scrolls ? [[null, plot.x.label || "at", placeOn(plot.x, x + pen.origin, 6)]] : [])
+  if (!nearest || cells.length || (!nearest.isCurve && nearest.distance > REACH)) {
+    const height = plot.y.label && !isNamed(plot.y) ? [[null, plot.y.label, spelt(pen.yAt(at[1]), 3)]] : []
+    return { points: [], rows: [...lead(Number(pen.xAt(at[0]).toPrecision(plot.scrolls ? 6 : 3))), ...height, ...cells] }
+  }
+  const anchor = nearest.isLevel ? (points.find((point) => point.isCurve && !point.isLevel) ?? nearest) : nearest
+  const isBeside = (point) => point.isCurve && (point.isLevel || Math.abs(pen.x(point.x) - pen.x(anchor.x)) < 2)
+  const beside = nearest.isCurve && !plot.square ? points.filter(isBeside) : [nearest]
+  const farthest = beside.map(({ distance }) => distance).sort((a, b) => a - b)[MOST_ROWS - 1] ?? Infinity
+  const shown = beside.filter(({ distance }) => distance <= farthest).slice(0, MOST_ROWS)
+  const named = ({ colour }) => marks.find((other) => other.colour === colour && (other.name || other.label))
+  const nameOf = (mark) => mark.name || mark.label || named(mark)?.name || named(mark)?.label || plot.y.label || "value"
+  return { points: shown, rows: [...lead(anchor.x), ...shown.map(({ mark, y }) => [mark, nameOf(mark), valueText(mark, y)])] }
+}
+
+export class Pointer {
+  constructor(card) {
+    this.card = card
+    this.rings = h("div.rings")
+    this.values = h("div.values", { hidden: true })
+    const { surface } = card
+    Object.assign(surface, { tabIndex: 0, role: "application", ariaDescription: KEYS })
+    surface.append(this.rings)
+    card.element.append(this.values)
+    const follow = (event) => this.moveTo(card.pixelOf(event))
+    surface.addEventListener("pointerdown", follow)
+    surface.addEventListener("pointermove", (event) => (event.buttons && event.pointerType === "mouse" ? this.moveTo(null) : follow(event)))
+    surface.addEventListener("pointerleave", ({ pointerType }) => pointerType === "touch" || this.moveTo(null))
+    surface.addEventListener("pointercancel", () => this.moveTo(null))
+    // After a click the arrows still step the playhead.
+    surface.addEventListener("focus", () => (this.isKeyed = surface.matches(":focus-visible")) && this.step([0, 0]))
+    surface.addEventListener("blur", () => Object.assign(this, { isKeyed: false }).moveTo(null))
+    surface.addEventListener("keydown", (event) => this.onKey(event))
+  }
+
+  onKey(event) {
+    const { card, at } = this
+    const action = ARROWS[event.key]
+      ? () => this.step(ARROWS[event.key])
+      : {
+          Enter: () => card.click(at),
+          "+": () => card.zoom(at, 0.7),
+          "=": () => card.zoom(at, 0.7),
+          "-": () => card.zoom(at, 1 / 0.7),
+          0: () => card.refit(),
+        }[event.key]
+    if (!action || !this.isKeyed || event.ctrlKey || event.metaKey || event.altKey) return
+    event.preventDefault()
+    event.stopPropagation()
+    action()
+  }
+
+  step([across, down]) {
+    const { left, right, top, bottom } = this.card.view.frame.bbox
+    const [x, y] = this.at ?? [(left + right) / 2, (top + bottom) / 2]
+    this.moveTo([
+      clamp(x + (across * (right - left)) / STRIDES, left + 1, right - 1),
+      clamp(y + (down * (bottom - top)) / STRIDES, top + 1, bottom - 1),
+    ])
+    this.values.ariaLive = "polite"
+  }
+
+  moveTo(at) {
+    this.at = at && this.card.view?.frame.bbox.contains(...at) ? at : null
+    this.values.ariaLive = "off"
+    this.card.onPoint?.(this.at && this.card.placeAt(this.at))
+    this.show()
+  }
+
+  show() {
+    const { at, card, values } = this
+    if (!at && values.hidden && !this.rings.firstChild) return
+    const pen = at && card.plot && card.pen(card.moving.getContext("2d"), card.time)
+    const { points, rows } = pen && !card.onPoint ? reading(pen, card.plot, card.time, at) : { points: [], rows: [] }
+    const ring = (x, y, colour) => h("i", { style: `left: ${x}px; top: ${y}px; color: var(--${colour})` })
+    const inSight = points.filter(({ x, y }) => pen.box.contains(pen.x(x), pen.y(y)))
+    const cursor = pen && this.isKeyed ? [h("b", { style: `left: ${at[0]}px; top: ${at[1]}px` })] : []
+    this.rings.replaceChildren(...inSight.map(({ mark, x, y }) => ring(pen.x(x), pen.y(y), mark.colour)), ...cursor)
+    values.hidden = !rows.length
+    if (values.hidden) return
+    const swatch = (mark) => mark && h(mark.dashed ? "i.dashed" : "i", { style: `color: var(--${mark.colour})` })
+    values.replaceChildren(...rows.flatMap(([mark, name, text]) => [h("span.key", {}, swatch(mark), name), h("b", {}, text)]))
+    const [{ left, top }, { offsetWidth: width, offsetHeight: height }] = [card.surface.getBoundingClientRect(), values]
+    const beside = left + at[0] + 16 + width < innerWidth ? 16 : -16 - width
+    values.style.left = `${Math.max(4, left + at[0] + beside)}px`
+    values.style.top = `${clamp(top + at[1] - height - 10, 4, innerHeight - height - 4)}px`
+  }
+}
