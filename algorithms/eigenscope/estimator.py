@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from eigenscope.arrays import Array
 from eigenscope.checks import as_samples, check_channel_count
 from eigenscope.frames import as_frame, check_names, column_names, wants_frame
-from eigenscope.mathematics import Declaration, Mathematics, mathematics_of
+from eigenscope.mathematics import Declaration, Mathematics, declaration_of
 
 
 class Estimator(param.Parameterized):
@@ -35,8 +35,12 @@ class Estimator(param.Parameterized):
 
     @classmethod
     def mathematics(cls) -> Mathematics:
-        """The model, the cost, every symbol and the source, from the `_declared` of the class and its bases."""
-        return mathematics_of(cls)
+        """The model, the cost, every symbol and the source."""
+        return cls._declaration().completed(cls.equation, cls.param)
+
+    @classmethod
+    def _declaration(cls) -> Declaration:
+        return declaration_of(cls)
 
     @property
     def equation_in_use(self) -> str:

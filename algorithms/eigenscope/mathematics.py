@@ -1,10 +1,8 @@
 """What a method says of itself beside its update: the model, the cost, the symbols and the source."""
 
-import importlib
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 # By LaTeX: what the symbol means, alone or with the name of the parameter that it stands for.
 Glossary = Mapping[str, str | tuple[str, str]]
@@ -31,12 +29,6 @@ MIXTURE: Glossary = {
     "A": "The mixing matrix, which is unknown: how much of each source reaches each channel.",
     "z": "The whitened sample: its entries are uncorrelated and have variance 1.",
     "V": "The whitening matrix.",
-}
-
-# By the module of a base class: the module whose `declaration(kind, inherited)` speaks for its subclasses.
-DECLARED_APART = {
-    "eigenscope.rules.base": "eigenscope.rules.mathematics",
-    "eigenscope.ecg.periodic": "eigenscope.ecg.mathematics",
 }
 
 _WORDS = re.compile(r"\\text\{[^{}]*\}")
@@ -99,14 +91,13 @@ class Declaration:
         return whole.beside(equation, *self.variants)
 
 
-def mathematics_of(kind: Any) -> Mathematics:
+def declaration_of(kind: type) -> Declaration:
+    """From the `_declared` of the class and its bases."""
     declared = Declaration()
     for base in reversed(kind.__mro__):
         if vars(base).keys() & {"_declared", "equation"}:
             declared = vars(base).get("_declared", Declaration()).over(declared)
-    for module in DECLARED_APART.keys() & {base.__module__ for base in kind.__mro__}:
-        declared = importlib.import_module(DECLARED_APART[module]).declaration(kind, declared)
-    return declared.completed(kind.equation, kind.param)
+    return declared
 
 
 def occurring(symbols: Iterable[Symbol], latex: str) -> tuple[Symbol, ...]:

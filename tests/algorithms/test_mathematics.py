@@ -8,11 +8,14 @@ import numpy as np
 import param
 import pytest
 import scipy.linalg
+import scipy.optimize
+import scipy.signal
 import ziamath
 from latex2mathml.converter import convert
 
 import eigenscope as es
 from eigenscope import extraction, ica, minor, rules
+from eigenscope.ecg import tracking
 from eigenscope.ecg.mathematics import FETAL_ECG
 from eigenscope.minor.mathematics import QUOTIENT, SUBSPACE_POWER
 from eigenscope_data.scenes.autoregressive import ar_mixture
@@ -254,3 +257,162 @@ def test_fastica_ends_where_its_contrast_is_level():
         np.abs(gradient(lambda w: np.log(0.1 + (Y @ w) ** 2 / (w @ w)).mean(), w)).max() for w in np.eye(5)
     ]
     assert min(slopes) < 1e-4  # the first found; the later ones are also held orthogonal to it
+
+
+def test_sda_ends_at_a_minimum_of_its_cost():
+    X = ar_mixture(snr=10, sensors=3, samples=3000, seed=1).samples
+    V = np.linalg.inv(np.linalg.cholesky(np.cov(X.T, bias=True)))
+    Z = (X - X.mean(axis=0)) @ V.T
+    stack = np.array([lagged_covariance(Z, k) for k in range(4)])
+
+    def cost(w):
+        """With the best d and t, and the best length of w."""
+        values = np.linalg.svdvals(stack @ w)
+        return 1 - values[0] ** 2 / np.sum(values**2)
+
+    w = extraction.SDA().fit(X).components_[0] @ np.linalg.inv(V)
+    best = scipy.optimize.minimize(cost, w, tol=1e-12).x
+    assert abs(w @ best) / np.linalg.norm(w) / np.linalg.norm(best) > 1 - 1e-4
+    assert cost(w) < cost(w + 0.1) / 2
+
+
+def lagged_covariance(X, lag):
+    product = X[lag:].T @ X[: len(X) - lag] / (len(X) - lag)
+    return (product + product.T) / 2
+
+
+def test_debiased_cca_rests_where_the_autocorrelation_without_noise_is_greatest():
+    X = ar_mixture(snr=0, sensors=6, samples=20_000, seed=1).samples
+    model, X = es.DebiasedCCA().fit(X), X - X.mean(axis=0)
+    clean, lagged = lagged_covariance(X, 0) - model._C, lagged_covariance(X, 1)
+    best = scipy.linalg.eigh(lagged, clean, eigvals_only=True)[-1]
+    ours, plain = (
+        w @ lagged @ w / (w @ clean @ w)
+        for w in (model.weights_[0], extraction.BatchCCA().fit(X).weights_[0])
+    )
+    assert 0 <= best - ours < (best - plain) / 10
+    assert np.linalg.eigvalsh(model._C)[-1] == pytest.approx(model.noise_variance_, rel=0.05)
+
+
+def coloured_mixture():
+    rng = np.random.default_rng(3)
+    noise = rng.laplace(size=(3, 1500)) ** [[1], [3], [1]] * (
+        1 + np.sin(np.outer([1, 2, 5], np.arange(1500)) / 300) / 2
+    )
+    sources = [
+        scipy.signal.lfilter([1], [1, -a], each) for a, each in zip((0.8, 0.1, -0.5), noise, strict=True)
+    ]
+    return np.transpose(sources) @ R[:3, :3]
+
+
+def off(matrices):
+    return np.sum((np.asarray(matrices) * (1 - np.eye(3))) ** 2)
+
+
+def cumulants(Y):
+    pairs = np.einsum("ij,kl->ijkl", *[np.eye(3)] * 2)
+    moments = np.einsum("ti,tj,tk,tl->ijkl", Y, Y, Y, Y) / len(Y)
+    return moments - pairs - pairs.transpose(0, 2, 1, 3) - pairs.transpose(0, 2, 3, 1)
+
+
+def lags(Y):
+    return [lagged_covariance(Y, 2 * k) for k in (1, 2, 3)]
+
+
+def windows(Y):
+    return [lagged_covariance(part, 0) for part in np.split(Y, 10)]
+
+
+def turns_of(cost, Y):
+    """The cost as the outputs turn from where they are, by an angle for each pair."""
+    return lambda angles: cost(Y @ scipy.linalg.expm(np.cross(np.eye(3), angles)))
+
+
+@pytest.mark.parametrize(
+    ("model", "matrices", "is_exact"),
+    [
+        (ica.AMUSE(tau=2), lambda Y: lagged_covariance(Y, 2), True),
+        (ica.FOBI(), lambda Y: Y.T * np.sum(Y**2, axis=1) @ Y / len(Y), True),
+        (ica.JADE(), cumulants, False),
+        (ica.SOBI(tau=2, n_lags=3), lags, False),
+        (ica.JointDiagonalization(family="windows"), windows, False),
+        (ica.JointDiagonalization(family="cumulants"), cumulants, False),
+    ],
+)
+def test_a_diagonaliser_ends_at_the_least_of_its_cost(model, matrices, is_exact):
+    Y = model.fit_transform(coloured_mixture())
+    np.testing.assert_allclose(lagged_covariance(Y, 0), np.eye(3), atol=1e-9)
+    cost, here = turns_of(lambda Y: off(matrices(Y)), Y), np.zeros(3)
+    assert np.abs(gradient(cost, here)).max() < 1e-4 * np.abs(gradient(cost, here + 0.1)).max()
+    assert cost(here) < (1e-20 if is_exact else min(map(cost, np.random.default_rng(0).normal(size=(20, 3)))))
+
+
+def test_the_pencil_makes_one_term_zero_and_parafac_ends_at_its_least_squares():
+    X = coloured_mixture()
+    pencil, parafac, jacobi = (
+        ica.JointDiagonalization(solver=solver, tau=2, n_lags=3, tol=1e-10).fit_transform(X)
+        for solver in ("pencil", "parafac", "jacobi")
+    )
+    assert min(map(off, lags(pencil))) < 1e-20
+    white = np.array(lags(jacobi))
+    stack = np.array([np.eye(3) * np.abs(np.linalg.eigvalsh([np.eye(3), *white])).max(), *white]).reshape(
+        4, 9
+    )
+
+    def misfit(A):
+        return np.linalg.lstsq(scipy.linalg.khatri_rao(A, A), stack.T)[1].sum()
+
+    A = np.linalg.inv(np.linalg.lstsq(jacobi, parafac)[0].T)
+    assert np.abs(gradient(misfit, A)).max() < 1e-3 * np.abs(gradient(misfit, np.eye(3))).max()
+
+
+def test_block_ica_ends_where_the_contrast_of_its_window_alone_is_level():
+    X = np.random.default_rng(2).laplace(size=(3000, 3)) @ R[:3, :3]
+    Y = ica.BlockICA(block_length=500, n_blocks=2, contrast="log", tol=1e-9, max_iter=500).fit(X).transform(X)
+    window, whole = (
+        np.abs(gradient(turns_of(lambda Y: np.log(0.1 + Y**2).mean(), part), np.zeros(3))).max()
+        for part in (Y[-1000:], Y)
+    )
+    assert window < whole / 100
+
+
+def test_periodic_components_make_the_correlation_from_beat_to_beat_greatest():
+    rng = np.random.default_rng(4)
+    beats = np.cumsum(rng.integers(90, 110, 80))
+    pulses = np.convolve(np.isin(np.arange(beats[-1]), beats), np.hanning(15), "same")
+    X = np.column_stack([4 * pulses, rng.normal(size=(len(pulses), 2))]) @ R[:3, :3] + 0.3 * rng.normal(
+        size=(len(pulses), 3)
+    )
+    model, X = es.PeriodicComponents(beats=beats).fit(X), X - X.mean(axis=0)
+    times = np.arange(beats[0], beats[-3])
+    nearest = np.abs(times[:, None] - beats).argmin(axis=1)
+    later = times + np.diff(beats)[nearest]
+
+    def correlation(w):
+        return np.mean((X[times] @ w) * (X[later] @ w)) / np.mean((X @ w) ** 2)
+
+    best = -scipy.optimize.minimize(lambda w: -correlation(w), np.ones(3)).fun
+    assert correlation(model.components_[0]) == pytest.approx(best, abs=1e-3)
+    assert model.eigenvalues_[0] == pytest.approx(best, abs=0.02)
+
+
+def test_the_fetal_train_has_the_most_evidence_less_its_penalty():
+    rng = np.random.default_rng(5)
+    gap = round(tracking.RATE * 60 / 140)
+    beats = gap // 2 + np.cumsum([0, *rng.integers(gap - 3, gap + 4, 9)])
+    evidence = np.full(beats[-1] + gap // 2, -50.0)
+    rivals = beats + rng.choice([-9, -6, 6, 9], len(beats))
+    rivals[[0, 1, -2, -1]] = beats[[0, 1, -2, -1]]  # the train goes on unseen past both ends
+    evidence[beats], evidence[rivals] = 20, 20 + rng.uniform(0, 4, len(beats))
+
+    def score(train):
+        logs = np.log(np.diff(train) / (tracking.RATE * 60 / 140))
+        return (
+            evidence[train].sum()
+            - np.sum((logs / 0.35) ** 2) / 2
+            - 1.5 * np.log1p((np.diff(logs) / 0.025) ** 2).sum()
+        )
+
+    best = max(map(np.array, itertools.product(*zip(beats, rivals, strict=True))), key=score)
+    assert list(tracking.track(evidence, np.ones(len(evidence), bool), tracking.FETAL)[0]) == list(best)
+    assert list(best) != list(rivals)  # which has the most evidence

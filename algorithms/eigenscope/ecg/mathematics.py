@@ -1,6 +1,4 @@
-"""The declarations of `fetal_ecg`, whose stages stand in the place of an update, and of `PeriodicComponents`."""
-
-from typing import Any
+"""The declaration of `fetal_ecg`, whose stages stand in the place of an update."""
 
 from eigenscope.mathematics import Declaration, Statement
 
@@ -13,8 +11,9 @@ FETAL_ECG = Declaration(
     Statement(
         r"\textstyle\sum_j \sum_k \big(s_k^\top C^{-1} e_{b_j + k} - \frac{1}{2}\,s_k^\top C^{-1} s_k\big) - P(b)",
         "The train of beats is chosen to make this greatest: the evidence of a matched filter at each beat, less "
-        "a penalty for an unsteady rhythm. The complex and the beats are estimated by turns, and later checks "
-        "may still reject the train.",
+        "a penalty for an unsteady rhythm. In use, the evidence is scaled to the noise between the beats and "
+        "capped, so that no beat counts as certain. The complex and the beats are estimated by turns, and later "
+        "checks may still reject the train.",
     ),
     "This project's own method. Its last stage follows the idea of periodic component analysis, Sameni et "
     "al., 2008.",
@@ -32,25 +31,3 @@ FETAL_ECG = Declaration(
         "P": "The penalty for an unusual rate and for each change of interval.",
     },
 ).completed()
-
-PERIODIC = Declaration(
-    Statement(
-        r"y(t) = w^\top x(t),\quad y(t + \tau_t) \approx y(t)",
-        "A heart's signal repeats at the same point of the next beat, even where the heart rate changes.",
-    ),
-    Statement(
-        r"\dfrac{E[\,y(t)\,y(t + \tau_t)\,]}{E[\,y(t)^2\,]}",
-        "The correlation of the output from one beat to the next. A generalised eigenvector makes it greatest, "
-        "with no iteration.",
-    ),
-    "Reconstructed: it follows the idea of Sameni et al., 2008, and may differ from the published form.",
-    {
-        "w": "The filter: one weight for each lead.",
-        "y": "The output.",
-        r"\tau_t": ("The time from t to the same point of the next beat.", "beats"),
-    },
-)
-
-
-def declaration(kind: Any, inherited: Declaration) -> Declaration:
-    return PERIODIC

@@ -16,6 +16,7 @@ from eigenscope.estimator import Estimator
 from eigenscope.extraction.pencil import generalized_eigenpairs
 from eigenscope.hindsight import with_gaps_marked
 from eigenscope.ica.whitening import Whitening, signs_of, whiten
+from eigenscope.mathematics import Declaration, Statement
 
 
 def periodic_components(samples: Floats, beats: Floats) -> tuple[Floats, Floats, Whitening]:
@@ -50,6 +51,23 @@ class PeriodicComponents(Estimator):
 
     title = "Periodic components"
     equation = r"\max_w \frac{E[\,w^\top x(t)\; w^\top x(t + \tau_t)\,]}{E[(w^\top x(t))^2]}"
+    _declared = Declaration(
+        Statement(
+            r"y(t) = w^\top x(t),\quad y(t + \tau_t) \approx y(t)",
+            "A heart's signal repeats at the same point of the next beat, even where the heart rate changes.",
+        ),
+        Statement(
+            r"\dfrac{E[\,y(t)\,y(t + \tau_t)\,]}{E[\,y(t)^2\,]}",
+            "The correlation of the output from one beat to the next. A generalised eigenvector makes it "
+            "greatest, with no iteration.",
+        ),
+        "Reconstructed: it follows the idea of Sameni et al., 2008, and may differ from the published form.",
+        {
+            "w": "The filter: one weight for each lead.",
+            "y": "The output.",
+            r"\tau_t": ("The time from t to the same point of the next beat.", "beats"),
+        },
+    )
     reconstructed = True
 
     beats = param.Parameter(

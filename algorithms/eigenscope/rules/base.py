@@ -7,8 +7,10 @@ import numpy as np
 import param
 
 from eigenscope.arrays import Floats
+from eigenscope.mathematics import Declaration
 from eigenscope.rules.errors import RuleError
 from eigenscope.rules.loop import Block, Update, as_written
+from eigenscope.rules.mathematics import declaration
 from eigenscope.streaming import StreamingEstimator
 from eigenscope.terms import Term
 
@@ -66,6 +68,10 @@ class WrittenRule(StreamingEstimator):
         cls.try_out()
         cls._update.wait()
         return cls().is_compiled
+
+    @classmethod
+    def _declaration(cls) -> Declaration:
+        return declaration(cls, super()._declaration())
 
     def _rows(self) -> Floats:
         """The weights that learn."""

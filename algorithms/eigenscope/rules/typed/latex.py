@@ -1,9 +1,12 @@
 """A typed rule as LaTeX."""
 
 import re
+from typing import TYPE_CHECKING
 
-from eigenscope.rules.typed.shapes import Shapes
 from eigenscope.rules.typed.syntax import Lines, Node
+
+if TYPE_CHECKING:
+    from eigenscope.rules.typed.shapes import Shapes
 
 GREEK = "alpha beta gamma delta epsilon zeta eta theta kappa mu nu xi rho sigma tau phi chi psi omega"
 SYMBOLS = {name: rf"\{name}" for name in GREEK.split()}
@@ -19,7 +22,7 @@ def symbol(name: str) -> str:
     return r"\mathrm{" + name.replace("_", r"\_") + "}"
 
 
-def equation(lines: Lines, shapes: Shapes) -> str:
+def equation(lines: Lines, shapes: "Shapes") -> str:
     def tex(node: Node, least: int = SUM) -> str:
         """In brackets, if it binds less tightly than `least`."""
         text, binding = bare(node)
