@@ -50,7 +50,15 @@ def alike(*pages):
 
 def shown(page, share):
     page.seek(share).settle()
-    return page.sentence, page.clock, page.paintings()
+    return page.sentence, page.clock, page.paintings(), axes(page)
+
+
+def axes(page):
+    """Bokeh's own canvases, which a handout paints with less work than the live page does."""
+    canvases = page.page.locator(".plot:visible .bk-Canvas canvas")
+    images = canvases.evaluate_all("canvases => canvases.map(canvas => canvas.toDataURL())")
+    assert images
+    return [hash(image) for image in images]
 
 
 def test_two_sliders_show_what_the_live_page_does_at_each_value_held(visit, tmp_path):

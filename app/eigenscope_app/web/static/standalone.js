@@ -1,6 +1,7 @@
 // What every file that plays with no server needs: its content, its packets and its figures.
 import { openArchive } from "./archive.js"
 import { h } from "./dom.js"
+import { quickenAxes } from "./quick_axes.js"
 
 export const content = JSON.parse(document.getElementById("content").textContent)
 const archived = await openArchive(content.archive)
@@ -18,6 +19,7 @@ export async function blankFigures(count, holder) {
   while (figures.length < count) {
     const element = holder.appendChild(h("div"))
     const [view] = await Bokeh.embed.embed_item(content.figure, element)
+    if (!figures.length) quickenAxes(view)
     figures.push([element, view.model])
   }
   return figures
