@@ -18,6 +18,13 @@ DEFINITIONS = [
         "hand rivals",
     ),
     Definition(
+        "The monitor's fetal trace",
+        "",
+        "It does not come from the rule above. The monitor runs the stages of the Automatic view on the "
+        "latest seconds, and that view's panel gives their model and cost.",
+        "stream",
+    ),
+    Definition(
         "Heart rate",
         r"\dfrac{60}{b_j - b_{j-1}}",
         "In beats a minute, from the times b of two beats in seconds. A pause breaks the line."

@@ -17,6 +17,19 @@ DEFINITIONS = [
         "watch race success lags",
     ),
     Definition(
+        "Success rate",
+        "",
+        "The share of trials whose ISR is under the mark, and whose output is not only noise.",
+        "race success",
+    ),
+    Definition(
+        "Lead of the top source",
+        r"\rho_1(\tau) - \rho_2(\tau)",
+        "The highest of the sources' autocorrelations ρ at the lag τ, less the second highest. Under the "
+        "dashed line, there are too few samples to tell the two apart.",
+        "lags",
+    ),
+    Definition(
         "Signal to interference and noise (SINR)",
         r"10 \log_{10} \dfrac{p}{1 - p}",
         "p is the wanted source's share of the output's power. Higher is better.",

@@ -12,6 +12,12 @@ DEFINITIONS = [
         "curves race modes map stream",
     ),
     Definition(
+        "Error of the worst column",
+        r"1 - \min_j \dfrac{|w_j^\top u_j|}{\|w_j\|\,\|u_j\|}",
+        "One less the lowest direction cosine among the columns j. 0 is exact.",
+        "race",
+    ),
+    Definition(
         "Length",
         r"\|w\| = \sqrt{w^\top w}",
         "Of each column. A race shows the columns' mean length over its resting value.",
