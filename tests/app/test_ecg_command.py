@@ -110,6 +110,14 @@ def test_a_reference_that_marks_the_mother_scores_her_beats(recordings, capsys):
     assert float(capsys.readouterr().out.split("marks the mother: F1 ")[1].split()[0]) > 0.9
 
 
+def test_a_download_keeps_the_letters_of_its_recording_except_in_wfdb(folder):
+    save()
+    (folder / "in.csv").rename(folder / "Übung 1.csv")
+    session = Session(LAB, LAB.settings(view="automatic", recording=read("Übung 1.csv")))
+    names = [export(session, {"kind": "fetal-beats", "ending": each})["name"] for each in (".csv", ".fqrs")]
+    assert names == ["Übung_1-fetal-beats.csv", "_bung_1-fetal-beats.fqrs"]
+
+
 def test_the_page_and_the_command_write_the_same_results_and_wfdb_reads_the_beats(folder):
     save()
     session = Session(LAB, LAB.settings(view="automatic", recording=read("in.csv").select(start=2)))

@@ -11,7 +11,7 @@ from eigenscope_app import lessons
 from eigenscope_app.cli import main
 from eigenscope_app.commands import reproduce
 from eigenscope_app.core.job import finish
-from eigenscope_app.core.stored import Experiment
+from eigenscope_app.core.stored import Experiment, restored
 from eigenscope_app.handouts import handout, site
 from eigenscope_app.labs import LABS
 from eigenscope_app.papers import SOURCES
@@ -36,6 +36,7 @@ def folder(tmp_path, monkeypatch):
     endless = Experiment.of("ica", LABS["ica"].settings(view="stream"))
     (tmp_path / "stream.json").write_text(json.dumps(endless.document()))
     (tmp_path / "wrong one.toml").write_text(WRONG)
+    (tmp_path / "endless.toml").write_text(WRONG.replace('covariance = "exact"', 'view = "stream"'))
     return tmp_path
 
 
@@ -71,6 +72,8 @@ def test_the_largest_lesson_is_fitted_into_ten_megabytes():
         ("minor.json --slider method", "'method' is no slider here. Choose from"),
         ("minor.json --slider eta --slider ar --slider n", "at most two"),
         ("stream.json", "A stream has no end"),
+        ("--lesson endless.toml", "page.html: A stream has no end"),
+        ("minor.json --file mine.edf", "ran on a simulation"),
         ("--lesson nope", "no lesson 'nope'"),
         ("--lesson lag --slider eta", "go with an experiment"),
         ("--all --lessons nowhere", "no lesson in nowhere"),
@@ -81,6 +84,17 @@ def test_what_cannot_be_done_is_refused_before_the_work(folder, capsys, monkeypa
     assert main(["handout", *words.split(), "--out", "page.html"]) == 1
     assert cause in capsys.readouterr().err
     assert not (folder / "page.html").exists()
+
+
+def test_a_step_that_changes_the_view_holds_no_view_that_cannot_be_reached():
+    lesson = lessons.parse(WRONG.replace('covariance = "exact"', 'view = "geometry"'))
+    assert handout.Handout.of_lesson(lesson).runs == 2
+
+
+def test_a_rules_own_step_is_the_usual_slider_whatever_its_name():
+    lab = LABS["minor"]
+    settings, _ = restored(lab.settings(), {"method": "typed", "update": "W - lr*(R@W - W@W.T@R@W)"})
+    assert handout.usual_sliders(lab, lab.view(settings))[0] == "typed.lr"
 
 
 def test_a_wrong_claim_is_named_and_a_title_stays_text(folder, capsys):

@@ -11,7 +11,8 @@ from driving import running_server
 from eigenscope_app import lessons
 from eigenscope_app.labs import LABS
 from eigenscope_app.lessons import built_in, parse
-from eigenscope_app.web.lesson_text import Typesetter
+from eigenscope_app.web.lesson_text import Typesetter, described
+from eigenscope_app.web.opening import TOPICS
 from eigenscope_app.web.session import Session
 from stirring import check
 
@@ -52,6 +53,7 @@ def test_what_a_step_claims_happens(name, index):
         ("answer = 2", "answer = 2\nshow = [[]]", "no control"),
         pytest.param("answer = 2", "answer = " + "[" * 5000, "nested", id="deep"),
         pytest.param('"a"', '"' + "a" * 10**6 + '"', "longer than", id="long"),
+        ('"a"', r'"$\lambda$"', "line 4.* single quotes"),
     ],
 )
 def test_a_faulty_lesson_names_its_fault(old, new, cause):
@@ -67,6 +69,27 @@ def test_a_broken_file_is_named_and_the_others_carry_on(monkeypatch, tmp_path):
     monkeypatch.setattr(lessons, "FOLDER", tmp_path)
     assert list(built_in()) == ["lag"]
     assert [fault.split()[0] for fault in lessons.faults().values()] == ["11-typo.toml", "mine.toml"]
+    assert "Save it as UTF-8" in lessons.faults()["mine"]
+
+
+def test_every_lesson_of_a_folder_is_offered_and_opens(monkeypatch, tmp_path):
+    files = ["01-exercise.toml", "02-exercise.toml", "03-.toml", "LOUD.TOML", "week.json.toml"]
+    for file in files:
+        (tmp_path / file).write_text(SMALLEST.replace('"T"', f'"{file}"'))
+    (tmp_path / "._01-exercise.toml").write_bytes(b"\0\5\xff")
+    monkeypatch.setattr(lessons, "FOLDER", tmp_path)
+    assert list(lessons.offered()) == ["exercise", "02-exercise", "03-", "LOUD", "week.json"]
+    assert lessons.faults() == {}
+    session = Session(LABS["minor"], LABS["minor"].settings())
+    opened = [next(TOPICS["open"](session, {"name": name})) for name in lessons.offered()]
+    assert [each["lesson"]["title"] for each in opened] == files
+
+
+@pytest.mark.parametrize(
+    ("title", "stem"), [("Урок 1: лаг/τ?", "урок-1-лаг-τ"), ("../..", "lesson"), ("я" * 99, "я" * 50)]
+)
+def test_a_title_in_any_script_names_its_files(title, stem):
+    assert parse(SMALLEST.replace('"T"', f'"{title}"')).stem == stem
 
 
 @pytest.mark.parametrize(
@@ -126,7 +149,15 @@ def test_mathematics_is_typeset_and_money_is_not():
     assert (before, formula["latex"], after) == ("So ", r"\frac{1}{1-\beta}", " costs $5 or $10")
     assert ElementTree.fromstring(formula["svg"]).findall(".//{*}path")
     assert "".join(typeset(r"\$x\$")) == "$x$"
+    assert typeset("So $$ x^2 $$.") == typeset("So $x^2$.")
     assert typeset.faults == []
+
+
+@pytest.mark.parametrize("latex", [r"\tau", r"1 + \beta", r"2 \rho", r"\nu", r"\frac12"])
+def test_a_backslash_that_double_quotes_swallow_is_named(latex):
+    single, double = (described(parse(SMALLEST.replace('"a"', f"{q}${latex}${q}"))) for q in "'\"")
+    assert single["faults"] == []
+    assert "lost a backslash" in double["faults"][0]
 
 
 @pytest.mark.parametrize(

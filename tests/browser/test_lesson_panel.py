@@ -63,6 +63,28 @@ def test_the_answer_shows_only_while_the_run_bears_it_out(visit):
     expect(page.page.locator("[data-right]")).to_have_count(0)
 
 
+def test_a_link_solves_no_ones_task_and_two_tabs_share_their_answers(visit):
+    page = visit("/minor?lesson=step-limit&step=4")
+    start = page.value("eta")
+    other = page.context.new_page()
+    other.goto(page.page.url.split("&")[0])
+    expect(other.get_by_text("Step 1 of")).to_be_visible(timeout=60_000)
+    explanation(page.type("eta", 0.5)).to_have_text("Not there yet.")
+    page.page.wait_for_url("**eta=0.5&**")
+    page.page.reload()
+    explanation(page.settle()).to_have_text("Not there yet.")
+    explanation(page.type("eta", 0.1)).to_contain_text("Done.")
+    page.page.wait_for_url("**&eta=0.1&**")
+    assert visit(page.page.url).value("eta") == start != 0.1
+
+    other.get_by_role("button", name="It ends on other vectors").click()
+    with page.page.expect_download() as started:
+        page.press("Download my answers")
+    rows = list(csv.reader(started.value.path().read_text(encoding="utf-8-sig").splitlines()))
+    assert (rows[1][3], rows[4][4]) == ("It ends on other vectors", "done")
+    assert started.value.suggested_filename == "eigenscope-answers-how-long-a-step-can-be.csv"
+
+
 def test_an_unknown_lesson_says_so(visit):
     expect(visit("/minor?lesson=nope").page.get_by_role("alert")).to_contain_text("There is no lesson 'nope'")
 

@@ -91,7 +91,13 @@ def _of_experiment(arguments: argparse.Namespace) -> Handout:
         raise ValueError(
             f"{arguments.experiment} is no saved experiment. For a lesson, use --lesson."
         ) from None
-    source = (Experiment.from_document(document).recording or {}).get("source", OWN)
+    recording = Experiment.from_document(document).recording
+    if arguments.file and not recording:
+        raise ValueError(
+            f"{arguments.experiment} ran on a simulation, so --file has no use. "
+            "Open the recording in a lab, and save the experiment there."
+        )
+    source = (recording or {}).get("source", OWN)
     lab, settings = load(document, arguments.file)
     sliders = dict(arguments.slider) or dict.fromkeys(usual_sliders(lab, lab.view(settings))[:1])
     count = USUAL_VALUES if arguments.values is None else arguments.values
@@ -99,7 +105,10 @@ def _of_experiment(arguments: argparse.Namespace) -> Handout:
 
 
 def _announce(path: Path, handout: Handout) -> None:
-    finish(handout.estimate())
+    try:
+        finish(handout.estimate())
+    except ValueError as error:
+        raise ValueError(f"{path.name}: {error}") from None
     print(f"{path.name} will take about {megabytes(handout.size)}, for {handout.runs:,} runs.", flush=True)
     for notice in filter(None, [handout.warning, *handout.faults()]):
         print(f"{path.name}: {notice}", file=sys.stderr, flush=True)

@@ -3,16 +3,14 @@
 import contextlib
 import hashlib
 import json
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from eigenscope_data.writers.wfdb_record import record_name
+from eigenscope_app.core.file_names import portable_stem
 
 RECEIPTS = ".done"
-LONGEST_STEM = 100  # bytes
 
 Receipt = dict[str, Any]
 
@@ -50,7 +48,7 @@ def withdraw(out: Path, receipt: Receipt, inputs: Collection[Path]) -> list[str]
 
 def names_for(paths: Sequence[Path], earlier: Mapping[str, Receipt], is_wfdb: bool) -> dict[Path, str]:
     """What each recording's results begin with. Namesakes, also of an earlier run, are told apart by where they lie."""
-    stems = {path: _stem(path, is_wfdb) for path in paths}
+    stems = {path: portable_stem(path.stem, is_wfdb) or "_" for path in paths}
     counts = Counter(stem.lower() for stem in stems.values())
     owners = {name.lower(): Path(receipt["path"]) for name, receipt in earlier.items() if "path" in receipt}
     names = {}
@@ -62,8 +60,3 @@ def names_for(paths: Sequence[Path], earlier: Mapping[str, Receipt], is_wfdb: bo
         is_free = counts[stem.lower()] == 1 and not is_taken and marked not in earlier
         names[path] = stem if is_own or is_free else marked
     return names
-
-
-def _stem(path: Path, is_wfdb: bool) -> str:
-    stem = record_name(path.stem) if is_wfdb else re.sub(r"[^-\w\xa1-\U0010ffff]", "_", path.stem)
-    return stem.encode(errors="ignore")[:LONGEST_STEM].decode(errors="ignore") or "_"

@@ -57,6 +57,8 @@ class Deck:
 
     def values(self, name: str, count: int) -> list[Any]:
         needed = _distinct([each.values()[name] for each in self._anchors if name in each.controls])
+        if name == "view":  # its tabs are hidden, so only "Try it" changes it
+            return needed
         spec = self._specs.get(name, {"kind": None})
         if spec["kind"] == "slider":
             settings = next(each for each in self._anchors if name in each.controls)

@@ -9,7 +9,7 @@ from eigenscope_app.core.controls import brief, caption
 from eigenscope_app.core.job import Progress, Work
 from eigenscope_app.core.lab import Lab
 from eigenscope_app.core.reading import OWN
-from eigenscope_app.core.rulebook import TYPED
+from eigenscope_app.core.rulebook import TYPED, tune_axis
 from eigenscope_app.core.settings import Settings
 from eigenscope_app.core.turns import in_turn
 from eigenscope_app.core.view import View
@@ -43,7 +43,8 @@ def sliders_of(view: View) -> dict[str, str]:
 def usual_sliders(lab: Lab, view: View) -> list[str]:
     """Those that Tune starts with, where this view has them."""
     usable = sliders_of(view)
-    return [name for name in map(view.settings.spelt, lab.tune_axes) if name in usable] or list(usable)[:1]
+    axes = [tune_axis(view.settings, name) for name in lab.tune_axes]
+    return [name for name in axes if name in usable] or list(usable)[:1]
 
 
 def megabytes(size: float) -> str:
@@ -75,8 +76,7 @@ class Handout:
     ) -> Self:
         """`source` says whose the recording is, if there is one."""
         view, sliders = lab.view(settings), {settings.spelt(name): ends for name, ends in sliders.items()}
-        if view.is_endless:
-            raise ValueError("A stream has no end, so no handout can hold it. Choose another view.")
+        _require_end(view)
         if unknown := sliders.keys() - (usable := sliders_of(view)):
             raise ValueError(f"{brief(min(unknown))} is no slider here. Choose from {', '.join(usable)}.")
         if len(sliders) > 2 or not 2 <= count <= MOST_VALUES:
@@ -145,7 +145,7 @@ class Handout:
         if repr(point) in self._held[deck]:
             return
         settings, before = deck.settings(point), self._archive.size
-        view = deck.lab.view(settings)
+        _require_end(view := deck.lab.view(settings))
         state: dict[str, Any] = {"controls": deck.held_controls(settings), "changes": view.settings.changes}
         if getattr(settings, "update", "") and TYPED in view.methods:
             state["editor"] = {"text": settings.update, "isTyped": True, "note": "", "buttons": []}
@@ -186,6 +186,11 @@ class Handout:
             raise ValueError(
                 f"This handout would take about {megabytes(size)}, and the limit is {megabytes(MOST_BYTES)}. {remedy}"
             )
+
+
+def _require_end(view: View) -> None:
+    if view.is_endless:
+        raise ValueError("A stream has no end, so no handout can hold it. Choose another view.")
 
 
 def _fixed_settings(deck: Deck) -> list[tuple[str, str]]:

@@ -1,7 +1,9 @@
 """Guided lessons: those built in, and those in the folders that whoever started the program named."""
 
 import functools
+import itertools
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from eigenscope_app.core.controls import brief
@@ -16,19 +18,27 @@ WRONG_CLAIMS: dict[str, list[str]] = {}  # of added lessons, once they have been
 
 
 def read(file: Path) -> Lesson:
-    return parse(file.read_text(encoding="utf-8"))
+    return parse(file.read_text(encoding="utf-8", errors="replace"))
 
 
 @functools.cache
 def _read_folder(folder: Path) -> dict[str, Lesson | str]:
     found: dict[str, Lesson | str] = {}
-    for file in sorted(folder.glob("*.toml")):
-        name = re.sub(r"^\d+-", "", file.stem)
+    # macOS leaves a ._NAME beside each file that it copies, and editors leave a .#NAME.
+    for file in sorted(folder.glob("[!.]*.[tT][oO][mM][lL]")):
+        name = re.sub(r"^\d+-(?=.)", "", file.stem)
+        if name in found:  # as 01-exercise and 02-exercise would be
+            name = next(each for each in _other_names(file.stem) if each not in found)
         try:
             found[name] = read(file)
         except (ValueError, OSError) as error:
             found[name] = f"{file.name} is left out. {getattr(error, 'strerror', error)}"
     return found
+
+
+def _other_names(stem: str) -> Iterator[str]:
+    yield stem
+    yield from (f"{stem}-{number}" for number in itertools.count(2))
 
 
 def add_folder(folder: Path) -> dict[str, Lesson]:

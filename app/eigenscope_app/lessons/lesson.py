@@ -1,6 +1,7 @@
 """A lesson, its steps, and what a learner's run means for a step. docs/teaching.md gives the format."""
 
 import math
+import re
 import time
 import tomllib
 from dataclasses import MISSING, dataclass, field, fields
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar, get_origin
 
 import param
 
+from eigenscope_app.core.file_names import portable_stem
 from eigenscope_app.core.lab import Lab
 from eigenscope_app.core.settings import Settings
 from eigenscope_app.core.stored import restored
@@ -18,6 +20,7 @@ MOST_LETTERS = 1_000_000
 MOST_STEPS = 50
 MOST_OPTIONS = 50
 KINDS = {str: "text", float: "a number", list: "a list", dict: "a table"}
+QUOTING = "Put text with LaTeX in single quotes, so that its backslashes stay."
 
 Record = TypeVar("Record")
 
@@ -64,6 +67,11 @@ class Lesson:
     @property
     def its_lab(self) -> Lab:
         return lab_named(self.lab)
+
+    @property
+    def stem(self) -> str:
+        """For the names of its handout and its answer sheet."""
+        return re.sub("_+", "-", portable_stem(self.title.lower())).strip("-") or "lesson"
 
     def settings(self, step: Step, tried: bool) -> Settings:
         settings, notices = restored(self.its_lab.settings(), step.set | (step.change if tried else {}))
@@ -139,7 +147,9 @@ def parse(text: str) -> Lesson:
     try:
         if len(text) > MOST_LETTERS:
             raise ValueError(f"it is longer than {MOST_LETTERS:,} characters.")
-        lesson = _record(Lesson, tomllib.loads(text.removeprefix("\ufeff")))
+        if "\ufffd" in text:  # what both Python and the browser read for bytes of another encoding
+            raise ValueError("some of its letters cannot be read. Save it as UTF-8.")
+        lesson = _record(Lesson, _document(text))
         if not 1 <= len(lesson.steps) <= MOST_STEPS:
             raise ValueError(f"it needs 1 to {MOST_STEPS} steps.")
         for index, table in enumerate(lesson.steps):
@@ -152,6 +162,14 @@ def parse(text: str) -> Lesson:
     except (ValueError, OverflowError) as error:
         raise ValueError(f"{place} cannot be used: {error}") from None
     return lesson
+
+
+def _document(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text.removeprefix("\ufeff"))
+    except tomllib.TOMLDecodeError as error:
+        is_escape = str(error).startswith(("Unescaped", "Invalid hex"))
+        raise ValueError(f"{error}.{f' {QUOTING}' * is_escape}") from None
 
 
 def _check_controls(step: Step, both: list[Settings]) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from eigenscope_app.applying import experiment_document
+from eigenscope_app.core.file_names import WFDB_ENDINGS, portable_stem
 from eigenscope_app.core.picture import FIGURE_ENDINGS, Picture, Timeline
 from eigenscope_app.core.results import Result
 from eigenscope_app.core.series import write_curves
@@ -20,7 +21,6 @@ from eigenscope_app.core.tuning import CELLS, TuneRequest, map_plot
 from eigenscope_app.web.script import script_of
 from eigenscope_app.web.session import Session
 from eigenscope_data.writers.text import text_file
-from eigenscope_data.writers.wfdb_record import record_name
 
 # A download travels as one message, which both ends hold in memory.
 MOST_BYTES, MOST_POINTS = 200_000_000, 2_000_000
@@ -41,20 +41,15 @@ def offer(session: Session) -> dict[str, Any]:
 def export(session: Session, request: Request) -> dict[str, Any]:
     """A file's name and content, with what its format could not hold. Several files come as one zip."""
     kind, name = request["kind"], _name(session)
-    if kind in (results := session.view.results()):
-        result, name = (
-            results[kind],
-            f"{record_name(Path(session.settings.recording.name).stem)[:80] or name}-{kind}",
-        )
-    elif kind in (results := _of_any_run(session, request)):
-        result, name = (
-            results[kind],
-            name if kind in ("experiment", "script", "plots") else f"{name}-{kind}",
-        )
-    else:
+    of_recording = session.view.results()
+    if not (result := of_recording.get(kind) or _of_any_run(session, request).get(kind)):
         raise ValueError("There is no such export here.")
     if (ending := request.get("ending") or result.endings[0]) not in result.endings:
         raise ValueError("There is no such format for this export.")
+    if kind in of_recording:
+        name = portable_stem(Path(session.settings.recording.name).stem, ending in WFDB_ENDINGS) or name
+    if kind not in ("experiment", "script", "plots"):
+        name = f"{name}-{kind}"
     with tempfile.TemporaryDirectory(prefix="eigenscope-") as folder:
         notices, files = (
             list(result.writer(Path(folder, name + ending)) or ()),

@@ -10,9 +10,9 @@ from typing import Any
 import ziamath
 from latex2mathml.symbols_parser import convert_symbol
 
-from eigenscope_app.core.controls import brief
 from eigenscope_app.core.turns import in_turn
 from eigenscope_app.lessons import Lesson
+from eigenscope_app.lessons.lesson import QUOTING
 from eigenscope_app.web.typeset import FONT
 
 MOST_FORMULAS = 400
@@ -22,11 +22,14 @@ MOST_SECONDS = 5.0  # of processor time, for a whole lesson
 SIZE = 16
 # As in Pandoc, so that "$5 and $10" stays text.
 FORMULA = re.compile(r"\\\$|\$(?=[^\s$])([^$]*[^\s$\\])\$(?!\d)")
+DISPLAYED = re.compile(r"(?<![^\s(])\$\$([^$]+)\$\$")
+# What TOML's double quotes make of \tau, \beta, \frac, \rho and \nu.
+SWALLOWED = re.compile(r"^\n[a-z]|[\t\x08\f\r][a-z]")
 # Besides symbols. None takes a length, a colour or an address, or defines a macro.
 STRUCTURES = re.compile(
     r"\\(?:[dt]?frac|binom|sqrt|left|right|[bB]igg?[lr]?|text|operatorname|math(?:rm|bf|it|sf|cal|bb)|boldsymbol"
     r"|hat|widehat|bar|overline|underline|tilde|widetilde|vec|d?dot|q?quad|begin|end|[lc]?dots|top|to|[lg]eq?|neq?"
-    r"|arg|min|max|lim|sup|inf|log|ln|exp|det|sinh?|cosh?|tanh?|[lr][vV]ert|[lr]angle|mid)"
+    r"|arg|min|max|lim|sup|inf|log|ln|exp|det|sinh?|cosh?|tanh?|[lr][vV]ert|[lr]angle|mid|Pr)"
 )
 CLOSERS = {"{": "}", r"\left": r"\right", r"\begin": r"\end"}
 # These nest without braces too.
@@ -42,6 +45,9 @@ class Typesetter:
 
     def __call__(self, text: str) -> Pieces:
         pieces: Pieces = []
+        text = DISPLAYED.sub(lambda found: f"${found[1].strip()}$", text)
+        if any(map(SWALLOWED.search, text.split("$")[1:-1:2])):
+            self._name(f"A formula in “{_short(text)}” has lost a backslash. {QUOTING}")
         for index, part in enumerate(FORMULA.split(text)):
             pieces.append("$" if part is None else self._formula(part) if index % 2 else part)
         return [piece for piece in pieces if piece]
@@ -55,9 +61,17 @@ class Typesetter:
                 raise ValueError("the lesson's formulas take too long to set")
             return in_turn(lambda: _typeset(latex))
         except ValueError as error:
-            if len(self.faults) < 5:
-                self.faults.append(f"The formula {brief(latex)} is shown as text: {error}.")
+            self._name(f"The formula ${_short(latex)}$ is shown as text: {error}.")
             return f"${latex}$"
+
+    def _name(self, fault: str) -> None:
+        if len(self.faults) < 5:
+            self.faults.append(fault)
+
+
+def _short(text: str) -> str:
+    """Not as `repr` would give it, which doubles the author's backslashes."""
+    return "".join(each if each.isprintable() else " " for each in text[:40]) + "…" * (len(text) > 40)
 
 
 @functools.lru_cache(maxsize=MOST_FORMULAS)
@@ -111,4 +125,5 @@ def described(lesson: Lesson) -> dict[str, Any]:
     # Answers are kept under this, so those to other questions are never taken for them.
     asked = [lesson.title, *((step.question, step.options, step.answer) for step in lesson.steps)]
     key = hashlib.sha256(repr(asked).encode()).hexdigest()[:16]
-    return {"title": lesson.title, "lab": lesson.lab, "key": key, "steps": steps, "faults": typeset.faults}
+    names = {"title": lesson.title, "stem": lesson.stem, "lab": lesson.lab, "key": key}
+    return {**names, "steps": steps, "faults": typeset.faults}

@@ -14,7 +14,6 @@ from eigenscope_app.handouts.handout import Handout, megabytes, sliders_of, usua
 from eigenscope_app.replay import lab_named
 from eigenscope_app.web.lesson_text import described
 from eigenscope_app.web.session import Session
-from eigenscope_data.writers.wfdb_record import record_name
 
 CHECK_SECONDS = 30.0  # for the claims of a visitor's file
 
@@ -27,7 +26,7 @@ _OPEN: weakref.WeakKeyDictionary[Session, lessons.Lesson] = weakref.WeakKeyDicti
 def _opened(session: Session, request: Request) -> Contents:
     """A lesson by name, or the text of a lesson or saved experiment that the visitor gave."""
     name = str(request.get("name", ""))
-    if name.lower().endswith(".json"):
+    if "text" in request and name.lower().endswith(".json"):
         try:
             document = json.loads(request["text"])
         except ValueError as error:
@@ -90,7 +89,7 @@ def _handout(session: Session, request: Request) -> Contents:
         yield {"size": megabytes(handout.size), "runs": handout.runs}
         return
     yield from _reported(handout.fill())
-    name = record_name(handout.title)[:60].lower() if handout.lesson else lab.name
+    name = handout.lesson.stem if handout.lesson else lab.name
     yield {"name": f"eigenscope-{name}.html", "content": handout.html().encode()}
 
 

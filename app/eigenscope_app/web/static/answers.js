@@ -15,17 +15,25 @@ const sheetCell = (text) =>
 
 export class Answers {
   constructor(lesson) {
-    Object.assign(this, { lesson, key: `eigenscope-answers-${lesson.key}` })
+    Object.assign(this, { lesson, key: `eigenscope-answers-${lesson.key}`, isKept: true })
+    this.steps = lesson.steps.map(() => ({ guess: null }))
+    this.recall()
+  }
+
+  // Another tab may have answered meanwhile.
+  recall() {
     let kept
     try {
       kept = JSON.parse(localStorage.getItem(this.key))
     } catch {} // storage may be switched off, and then answers last as long as the page
     // Each has a `guess` or a task's `solution`; `isFinal` once the run has moved; and `isChecked` once the answer was shown.
-    this.steps = lesson.steps.map((_, index) => ({ guess: null, ...kept?.[index] }))
+    if (kept) this.steps = this.steps.map((_, index) => ({ guess: null, ...kept[index] }))
   }
 
   amend(index, more) {
-    Object.assign(this.steps[index], more)
+    const record = this.steps[index]
+    if (this.isKept) this.recall()
+    this.steps[index] = Object.assign(record, more)
     this.keep()
   }
 
@@ -37,10 +45,13 @@ export class Answers {
   keep() {
     try {
       localStorage.setItem(this.key, JSON.stringify(this.steps))
-    } catch {}
+    } catch {
+      this.isKept = false
+    }
   }
 
   sheet() {
+    if (this.isKept) this.recall()
     const rows = this.lesson.steps.map((step, index) => {
       const { guess, solution, isChecked } = this.steps[index]
       const worded = () => (step.kind === "choice" ? plainText(step.options[guess]) : `${String(guess).replace("-", "−")} ${step.unit}`.trim())

@@ -31,12 +31,15 @@ export class LessonPanel {
     frame.addEventListener("packet", () => this.lesson && this.followRun())
   }
 
-  // `number` counts from 1. The settings of a `link` are taken unless they would come before the prediction.
-  begin(lesson, number, link) {
+  // `number` counts from 1. The settings of a `link` are taken unless they would come before the prediction,
+  // or are someone else's and might solve an open task.
+  begin(lesson, number, link, isOwnLink) {
     Object.assign(this, { lesson, answers: new Answers(lesson) })
     this.frame.setMode("rerun")
     this.showFaults([])
-    this.goTo(clamp(Math.floor(number) || 1, 1, lesson.steps.length) - 1, link)
+    const index = clamp(Math.floor(number) || 1, 1, lesson.steps.length) - 1
+    const isOpenTask = lesson.steps[index].kind === "task" && !this.answers.steps[index].isChecked
+    this.goTo(index, isOpenTask && !isOwnLink ? null : link)
   }
 
   end() {
@@ -148,7 +151,7 @@ export class LessonPanel {
       h(
         "div.sheet",
         {},
-        h("button", { onclick: () => save("eigenscope-answers.csv", this.answers.sheet(), "text/csv") }, "Download my answers"),
+        h("button", { onclick: () => save(`eigenscope-answers-${lesson.stem}.csv`, this.answers.sheet(), "text/csv") }, "Download my answers"),
         h("button", { onclick: startAgain }, "Start again"),
       ),
       this.faults,

@@ -30,7 +30,7 @@ export class Opener {
     for (const key of ["lesson", "step"]) search.delete(key)
     const stored = JSON.parse(sessionStorage.getItem(OPEN_LESSON))
     const kept = stored?.name === name ? stored : {}
-    const addressed = { step, link: search.toString() }
+    const addressed = { step, link: search.toString(), isOwn: Boolean(history.state) }
     // A link from elsewhere has no state, and then what was kept belongs to an earlier visit.
     this.earlier = history.state || kept.isCarried ? kept.earlier : null
     if (isLessonFile(name) && !kept.text) this.openWithout(`This lesson came from the file ${name}. Drop that file here to open it.`, addressed)
@@ -84,7 +84,7 @@ export class Opener {
     if (wanted !== here)
       return location[addressed ? "replace" : "assign"](`${wanted}?${new URLSearchParams({ lesson: name, step: addressed?.step ?? 1 })}`)
     this.isUnchecked = true
-    this.panel.begin(lesson, addressed?.step, addressed?.link)
+    this.panel.begin(lesson, addressed?.step, addressed?.link, addressed?.isOwn)
   }
 
   keepPlace(index) {
