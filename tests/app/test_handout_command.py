@@ -36,7 +36,8 @@ def folder(tmp_path, monkeypatch):
     endless = Experiment.of("ica", LABS["ica"].settings(view="stream"))
     (tmp_path / "stream.json").write_text(json.dumps(endless.document()))
     (tmp_path / "wrong one.toml").write_text(WRONG)
-    (tmp_path / "endless.toml").write_text(WRONG.replace('covariance = "exact"', 'view = "stream"'))
+    (tmp_path / "refused").mkdir()
+    (tmp_path / "refused/endless.toml").write_text(WRONG.replace('covariance = "exact"', 'view = "stream"'))
     return tmp_path
 
 
@@ -72,7 +73,7 @@ def test_the_largest_lesson_is_fitted_into_ten_megabytes():
         ("minor.json --slider method", "'method' is no slider here. Choose from"),
         ("minor.json --slider eta --slider ar --slider n", "at most two"),
         ("stream.json", "A stream has no end"),
-        ("--lesson endless.toml", "page.html: A stream has no end"),
+        ("--lesson refused/endless.toml", "page.html: A stream has no end"),
         ("minor.json --file mine.edf", "ran on a simulation"),
         ("--lesson nope", "no lesson 'nope'"),
         ("--lesson lag --slider eta", "go with an experiment"),
