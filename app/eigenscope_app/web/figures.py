@@ -1,13 +1,16 @@
 """The Bokeh models that the script draws on, and the script itself."""
 
+import functools
 import re
 from pathlib import Path
+from typing import Any
 
 import holoviews as hv
 import holoviews.plotting.bokeh
 from bokeh.core.validation import silence
 from bokeh.core.validation.warnings import MISSING_RENDERERS
-from bokeh.models import BoxZoomTool, Plot, WheelZoomTool
+from bokeh.embed import json_item
+from bokeh.models import BoxZoomTool, WheelZoomTool
 
 STATIC = Path(__file__).parent / "static"
 STYLES = "\n".join(
@@ -33,8 +36,9 @@ def bundle(entry: str) -> str:
     return "\n".join(sources.values())
 
 
-def blank_figure() -> Plot:
-    """Axes, grid and zoom. The script gives it labels and ranges, and paints on a canvas above it."""
+@functools.cache
+def blank_figure() -> Any:
+    """Axes, grid and zoom, as JSON. The script gives it labels and ranges, and paints on a canvas above it."""
     element = hv.Curve([]).opts(
         responsive=True, toolbar=None, show_grid=True, xlim=(0, 1), ylim=(0, 1), border=4, default_tools=[],
         tools=[BoxZoomTool(), WheelZoomTool(modifiers="ctrl")], active_tools=["box_zoom", "wheel_zoom"],
@@ -42,8 +46,6 @@ def blank_figure() -> Plot:
     )  # fmt: skip
     figure = hv.render(element, backend="bokeh")
     figure.update(output_backend="canvas", renderers=[], title=None, context_menu=None, js_event_callbacks={})
-    # As the script would set them. There each change lays out every figure of the page again.
+    # As the script would set them, where each change costs a layout.
     figure.update(min_border_left=56, min_border_right=18, min_border_top=6)
-    for model in figure.references():
-        model.syncable = False  # what the browser does to a figure is of no use to the server
-    return figure
+    return json_item(figure)

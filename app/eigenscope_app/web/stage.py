@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar
 
-import panel as pn
-from panel.custom import Children, JSComponent
+import param
+from panel.custom import JSComponent
 
 from eigenscope_app import rule_files
 from eigenscope_app.core.rulebook import Rulebook
@@ -30,7 +30,8 @@ RULES_SECONDS = 0.25  # between looks at the user's rules
 class Stage(JSComponent):
     """A request on a topic drops the work of the one before it."""
 
-    figures = Children()  # the last is the map's
+    figure = param.Dict()
+    plots = param.Integer()
 
     _esm = bundle("live")
     _stylesheets: ClassVar[list[Any]] = [STYLES]
@@ -40,11 +41,7 @@ class Stage(JSComponent):
         self._tabs = tabs
         self._answering: dict[str, Errand] = {}
         self._watcher: asyncio.Task[None] | None = None
-        figures = [
-            pn.pane.Bokeh(blank_figure(), sizing_mode="stretch_both", margin=0)
-            for _ in range(session.lab.plots + 1)
-        ]
-        super().__init__(figures=figures, margin=0, **options)
+        super().__init__(figure=blank_figure(), plots=session.lab.plots, margin=0, **options)
 
     async def _handle_msg(self, request: Any) -> None:  # type: ignore[override]
         if self._session is None:

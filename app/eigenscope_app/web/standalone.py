@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from bokeh.embed import json_item
 from bokeh.resources import Resources
 
 from eigenscope_app.core.lab import Lab
@@ -61,6 +60,6 @@ def playing_html(name: str, archive: Archive, content: dict[str, Any], **words: 
         styles=STYLES,
         libraries=Resources(mode="inline", components=["bokeh"], log_level="warn").js_raw,
         script=bundle(name),
-        content={**content, "archive": archive.stored(), "figure": json_item(blank_figure())},
+        content={**content, "archive": archive.stored(), "figure": blank_figure()},
         **words,
     )

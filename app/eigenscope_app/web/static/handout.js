@@ -3,12 +3,17 @@ import { h } from "./dom.js"
 import { HeldRuns } from "./held.js"
 import { Frame } from "./lab.js"
 import { LessonPanel } from "./lesson.js"
-import { blankFigures, content, heldPacket, onThemeChange } from "./standalone.js"
+import { blankFigures } from "./plot.js"
+import { content, heldPacket, onThemeChange } from "./standalone.js"
 
 {
   const main = document.querySelector("main")
   const runs = new HeldRuns(content.lab, content.decks)
-  const frame = new Frame((request) => queueMicrotask(() => frame.route(runs.answer(request))), await blankFigures(content.plots, main), false)
+  const frame = new Frame(
+    (request) => queueMicrotask(() => frame.route(runs.answer(request))),
+    await blankFigures(content.figure, content.plots),
+    false,
+  )
   const followTheme = () => {
     frame.element.dataset.theme = document.documentElement.dataset.theme
     frame.restyle()

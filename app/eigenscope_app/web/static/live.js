@@ -1,6 +1,7 @@
 // The entry point that Panel calls.
 import { Frame } from "./lab.js"
 import { unpack } from "./packet.js"
+import { blankFigures } from "./plot.js"
 import { Tools } from "./tools.js"
 
 const RETRY_MS = 1500
@@ -20,8 +21,8 @@ async function recover(frame) {
   location.reload()
 }
 
-export function render({ model }) {
-  const figures = model.get_child("figures").map((element, i) => [element, model.figures[i]])
+export async function render({ model }) {
+  const figures = await blankFigures(model.figure, model.plots + 1) // the last is the map's
   // In a notebook the page, its address and its keys are the notebook's.
   const ownsPage = document.body.dataset.eigenscope !== undefined
   const frame = new Frame((request) => model.send_msg(request), figures.slice(0, -1), ownsPage)
@@ -38,6 +39,7 @@ export function render({ model }) {
   model.on("remove", () => {
     themeWatcher.disconnect()
     frame.endless.receive({})
+    for (const [, view] of figures) view.remove()
     frame.viewer.transport.setPlaying(false)
     frame.viewer.sounds.stop()
   })

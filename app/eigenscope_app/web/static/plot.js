@@ -18,10 +18,22 @@ const TICK_TEXT = `
 // The least room between two numbers on an axis, in pixels.
 const TICK_ROOM = { x: 75, y: 30 }
 
+// Pairs of an element and its Bokeh view. Each is a document of its own: in a shared one, any resize lays out them all.
+export async function blankFigures(item, count) {
+  const figures = []
+  while (figures.length < count) {
+    const element = document.body.appendChild(h("div"))
+    const [view] = await Bokeh.embed.embed_item(item, element)
+    element.remove()
+    figures.push([element, view])
+  }
+  return figures
+}
+
 export class Card {
   // With `onPoint`, its owner reads the values that are pointed at.
-  constructor(figureElement, figure, onClick, onPoint) {
-    Object.assign(this, { figure, onClick, onPoint })
+  constructor(figureElement, view, onClick, onPoint) {
+    Object.assign(this, { view, figure: view.model, onClick, onPoint })
     this.caption = h("figcaption")
     this.still = h("canvas")
     this.moving = h("canvas")
@@ -31,6 +43,7 @@ export class Card {
     this.applied = {}
     this.time = 0
     this.pointer = new Pointer(this)
+    this.connect()
     this.surface.addEventListener("pointerdown", (down) => (this.down = down))
     this.surface.addEventListener("pointerup", (up) => {
       if (this.down && Math.hypot(up.x - this.down.x, up.y - this.down.y) < 4) this.click(this.pixelOf(up))
@@ -44,8 +57,8 @@ export class Card {
 
   // In the units of the axes; null outside them.
   placeAt([x, y]) {
-    const frame = this.view?.frame
-    return frame?.bbox.contains(x, y) ? [frame.x_scale.invert(x) - this.origin, frame.y_scale.invert(y)] : null
+    const frame = this.view.frame
+    return frame.bbox.contains(x, y) ? [frame.x_scale.invert(x) - this.origin, frame.y_scale.invert(y)] : null
   }
 
   click(pixel) {
@@ -75,7 +88,6 @@ export class Card {
     this.element.style.gridArea = `span ${plot.rows} / span ${plot.columns}`
     this.surface.style.setProperty("--lanes", plot.y.log ? 0 : (plot.y.ticks?.length ?? 0))
     this.element.ariaLabel = this.surface.ariaLabel = plot.title
-    this.view ??= this.connect()
     if (palette !== this.palette) this.dress(palette)
     for (const side of ["x", "y"]) this.setAxis(side)
     if (!same || !this.isZoomed()) this.refit()
@@ -84,7 +96,7 @@ export class Card {
   }
 
   connect() {
-    const view = Bokeh.index.find_one(this.figure)
+    const { view } = this
     view.canvas_view.events_el.tabIndex = -1 // the surface is the plot's one stop
     view.repainted.connect(() => {
       if (!this.plot) return
@@ -95,7 +107,6 @@ export class Card {
       Object.assign(this, { stale: true, awaited: false }).paint(this.time)
       this.pointer.show()
     })
-    return view
   }
 
   spaceTicks() {

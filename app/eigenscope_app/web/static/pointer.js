@@ -127,7 +127,7 @@ export class Pointer {
   }
 
   moveTo(at) {
-    this.at = at && this.card.view?.frame.bbox.contains(...at) ? at : null
+    this.at = at && this.card.view.frame.bbox.contains(...at) ? at : null
     this.values.ariaLive = "off"
     this.card.onPoint?.(this.at && this.card.placeAt(this.at))
     this.show()

@@ -1,12 +1,13 @@
 // Plays the sections of a report, each once it comes into view.
 import { setText } from "./dom.js"
-import { blankFigures, content, heldPacket, onThemeChange } from "./standalone.js"
+import { blankFigures } from "./plot.js"
+import { content, heldPacket, onThemeChange } from "./standalone.js"
 import { Viewer } from "./viewer.js"
 
 async function mount(holder, reel) {
   const pictures = reel.map((number) => heldPacket(number).picture)
   const [first] = pictures
-  const viewer = new Viewer(await blankFigures(first.plots.length, holder), {
+  const viewer = new Viewer(await blankFigures(content.figure, first.plots.length), {
     onClick() {},
     onMove(time) {
       const due = pictures.find(({ timeline }) => time <= (timeline.window?.[1] ?? Infinity)) ?? pictures.at(-1)

@@ -9,7 +9,7 @@ import { Transport } from "./transport.js"
 const LEAST_WIDTH = 200
 
 export class Viewer {
-  // `figures` are pairs of an element and its Bokeh model.
+  // `figures` are pairs of an element and its Bokeh view.
   constructor(figures, { onClick, onMove }) {
     this.transport = new Transport((time, read) => {
       for (const card of this.cards) {
