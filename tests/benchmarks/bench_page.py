@@ -68,6 +68,23 @@ def many_trials(page):
     })""")
 
 
+def typed_edits(page):
+    """Each edit is a new rule, which is read, checked, run, linearised and typeset."""
+    field = page.press("Reset").press("Edit").seek(0.6).page.get_by_label("The update rule")
+    return field.evaluate("""async field => {
+        const [text, times] = [field.value, []]
+        for (let edit = 1; edit <= 21; edit++) {
+            const start = performance.now()
+            field.value = text.replace("2*", `${2 + edit / 100}*`)
+            field.dispatchEvent(new Event("input"))
+            await new Promise(done => document.addEventListener("eigenscope:shown", ({detail}) => detail.settled && done()))
+            await new Promise(done => requestAnimationFrame(() => setTimeout(done)))
+            times.push(performance.now() - start)
+        }
+        return times
+    }""")
+
+
 def main():
     baseline_command = (sys.executable, str(Path(__file__).with_name("pipe_page.py")))
     with (
@@ -85,6 +102,10 @@ def main():
             if lab == "minor":
                 print(
                     "  100 trials: the first after {:.0f} ms, all after {:.0f} ms".format(*many_trials(page))
+                )
+                first, *edits = typed_edits(page)
+                print(
+                    f"  A typed edit: median {np.median(edits):.0f} ms, slowest {max(edits):.0f}, the very first {first:.0f}"
                 )
             page.context.close()
             if lab in BASELINES:

@@ -9,6 +9,7 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 const KEYS = "Arrows read values, Enter clicks, + and − zoom, and 0 undoes the zoom."
 
 function spelt(value, digits = 4) {
+  if (!Number.isFinite(value)) return ""
   const size = Math.abs(value)
   const isExtreme = size && (size < 1e-3 || size >= 1e7)
   const whole = Math.ceil(Math.log10(size + 1))
@@ -19,11 +20,15 @@ function spelt(value, digits = 4) {
 const isNamed = (axis) => axis.ticks && !axis.log && axis.ticks.some(([, name]) => Number.isNaN(Number(name.replace("−", "-"))))
 const placeOn = (axis, value, digits) => (isNamed(axis) && axis.ticks.find(([at]) => Math.abs(at - value) < 1e-6)?.[1]) || spelt(value, digits)
 
-// A mark may be drawn shifted and scaled, or held at an end of its axis. What is said is what was measured.
-function valueText({ scale, bounds }, drawn) {
-  if (!scale) return ""
-  const [least, most] = (bounds ?? []).map((bound) => bound && Math.fround(bound))
-  return `${drawn <= (least ?? -Infinity) ? "≤ " : drawn >= (most ?? Infinity) ? "≥ " : ""}${spelt(scale[0] + scale[1] * drawn)}`
+// A mark may be drawn shifted, scaled or held at the edge. What is said is what was measured.
+function measuredAt({ mark, index, x, y }, time) {
+  if (mark.scale) return [x, mark.scale[0] + mark.scale[1] * y]
+  if (!mark.true_y) return [x, NaN]
+  const [xs, ys] = [mark.true_x && frameOf(mark, mark.true_x, time), frameOf(mark, mark.true_y, time)]
+  if (!xs) return [x, ys[index]]
+  const isOwn = ys.length === mark.y.shape.at(-1)
+  const nearest = isOwn ? index : xs.reduce((best, each, i) => (Math.abs(each - x) < Math.abs(xs[best] - x) ? i : best), 0)
+  return [xs[nearest], ys[nearest]]
 }
 
 function nearestPoint(pen, mark, time, [px, py]) {
@@ -36,10 +41,10 @@ function nearestPoint(pen, mark, time, [px, py]) {
   // A level has only its corners, and holds between them.
   const before = isCurve ? countUpTo(x, pen.xAt(px)) - 1 : -1
   const isLevel = before >= first && before + 1 < last && y[before] === y[before + 1] && away(index) > REACH
-  if (isLevel) return { mark, isCurve, isLevel, x: pen.xAt(px), y: y[before], distance: Math.abs(pen.y(y[before]) - py) }
+  if (isLevel) return { mark, isCurve, isLevel, index: before, x: pen.xAt(px), y: y[before], distance: Math.abs(pen.y(y[before]) - py) }
   const isInside = isCurve && before >= first && before + 1 < last
   if (index >= last || !Number.isFinite(y[index]) || !(isInside || away(index) <= REACH)) return null
-  return { mark, isCurve, x: x[index], y: y[index], distance: Math.hypot(pen.x(x[index]) - px, pen.y(y[index]) - py) }
+  return { mark, isCurve, index, x: x[index], y: y[index], distance: Math.hypot(pen.x(x[index]) - px, pen.y(y[index]) - py) }
 }
 
 function cellText(pen, mark, time, [px, py]) {
@@ -49,7 +54,7 @@ function cellText(pen, mark, time, [px, py]) {
   if (column < 0 || column >= columns || row < 0 || row >= rows) return null
   const level = frameOf(mark, mark.values, time, 2)[row * columns + column]
   if (level === UNDEFINED_LEVEL) return null
-  if (mark.cells) return spelt(mark.cells[row * columns + column])
+  if (mark.true_y) return spelt(mark.true_y[row * columns + column])
   const [low, high] = mark.limits
   return `about ${(low + (level / (UNDEFINED_LEVEL - 1)) * (high - low)).toFixed(2)}`
 }
@@ -76,7 +81,7 @@ function reading(pen, plot, time, at) {
   const shown = beside.filter(({ distance }) => distance <= farthest).slice(0, MOST_ROWS)
   const named = ({ colour }) => marks.find((other) => other.colour === colour && (other.name || other.label))
   const nameOf = (mark) => mark.name || mark.label || named(mark)?.name || named(mark)?.label || plot.y.label || "value"
-  return { points: shown, rows: [...lead(anchor.x), ...shown.map(({ mark, y }) => [mark, nameOf(mark), valueText(mark, y)])] }
+  return { points: shown, rows: [...lead(measuredAt(anchor, time)[0]), ...shown.map((point) => [point.mark, nameOf(point.mark), spelt(measuredAt(point, time)[1])])] }
 }
 
 export class Pointer {
