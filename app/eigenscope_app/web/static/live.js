@@ -22,9 +22,9 @@ async function recover(frame) {
 }
 
 export async function render({ model }) {
-  const figures = await blankFigures(model.figure, model.plots + 1) // the last is the map's
   // In a notebook the page, its address and its keys are the notebook's.
   const ownsPage = document.body.dataset.eigenscope !== undefined
+  const figures = await blankFigures(model.figure, model.plots + 1, ownsPage) // the last is the map's
   const frame = new Frame((request) => model.send_msg(request), figures.slice(0, -1), ownsPage)
   const tools = new Tools(frame, figures.at(-1))
   const themeWatcher = new MutationObserver(() => frame.setTheme())

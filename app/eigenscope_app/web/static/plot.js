@@ -3,6 +3,7 @@
 import { clamp, h, refill, setText } from "./dom.js"
 import { countUpTo, isAnimated, paintMark, paintPreview } from "./marks.js"
 import { Pointer } from "./pointer.js"
+import { quickenAxes } from "./quick_axes.js"
 
 const LOCAL = { sync: false }
 // Where the playhead rests in a scrolling window.
@@ -19,12 +20,13 @@ const TICK_TEXT = `
 const TICK_ROOM = { x: 75, y: 30 }
 
 // Pairs of an element and its Bokeh view. Each is a document of its own: in a shared one, any resize lays out them all.
-export async function blankFigures(item, count) {
+export async function blankFigures(item, count, ownsBokeh = true) {
   const figures = []
   while (figures.length < count) {
     const element = document.body.appendChild(h("div"))
     const [view] = await Bokeh.embed.embed_item(item, element)
     element.remove()
+    if (ownsBokeh) quickenAxes(view)
     figures.push([element, view])
   }
   return figures

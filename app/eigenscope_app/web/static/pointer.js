@@ -81,7 +81,10 @@ function reading(pen, plot, time, at) {
   const shown = beside.filter(({ distance }) => distance <= farthest).slice(0, MOST_ROWS)
   const named = ({ colour }) => marks.find((other) => other.colour === colour && (other.name || other.label))
   const nameOf = (mark) => mark.name || mark.label || named(mark)?.name || named(mark)?.label || plot.y.label || "value"
-  return { points: shown, rows: [...lead(measuredAt(anchor, time)[0]), ...shown.map((point) => [point.mark, nameOf(point.mark), spelt(measuredAt(point, time)[1])])] }
+  return {
+    points: shown,
+    rows: [...lead(measuredAt(anchor, time)[0]), ...shown.map((point) => [point.mark, nameOf(point.mark), spelt(measuredAt(point, time)[1])])],
+  }
 }
 
 export class Pointer {

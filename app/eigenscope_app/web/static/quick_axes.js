@@ -1,7 +1,12 @@
 // Spares Bokeh repeated work when an axis changes. What it paints stays the same.
-// Only for files that hold their own copy of Bokeh: a notebook shares it with other plots.
+// Only for pages that hold their own copy of Bokeh: a notebook shares it with other plots.
+
+let isQuickened = false
 
 export function quickenAxes(view) {
+  if (isQuickened) return
+  isQuickened = true
+
   // It asks the browser for a --bk- style variable at every use of a colour or font, and these pages set none.
   let visual = view.visuals.outline_line
   while (visual && !Object.hasOwn(visual, "_get_css_value")) visual = Object.getPrototypeOf(visual)
