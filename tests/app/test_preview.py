@@ -86,3 +86,12 @@ def test_every_lab_keeps_the_files_clock(opened):
     settings = opened(NOISE, start=6.0)
     pictures = [lab.picture(lab.settings(recording=settings.prepared())) for lab in LABS.values()]
     assert [picture.timeline.start for picture in (*pictures, LAB.picture(settings))] == [6] * 5
+
+
+def test_a_high_pass_leaves_no_gap_where_it_starts(opened):
+    samples = NOISE.copy()
+    for missing in (0, 100):
+        samples[1000 : 1000 + missing] = np.nan
+        lab, recording = LABS["ica"], opened(samples, high_pass=0.5).prepared()
+        said = [each for each in lab.picture(lab.settings(recording=recording)).notices if "gaps" in each]
+        assert said == ["Left out as gaps or constant stretches: 100 of 5,000 samples."] * bool(missing)
