@@ -126,3 +126,10 @@ def test_a_recording_has_its_redundancy_and_flat_channel_named():
     assert "is that redundancy" in " ".join(picture.notices)
     for view in ("curves", "race"):
         assert all("channels" in refusal for refusal in stir(LAB, 1, 15, recording=recording, view=view))
+
+
+def test_a_crawl_past_the_second_eigenvector_is_not_called_converged():
+    picture = LAB.picture(LAB.settings(method="moller", steps=300))
+    assert picture.sentence.startswith("Not converged: still moving at step 300.")
+    cosines = picture.outcome.curves["cosines"][:, 0]
+    assert cosines[150] + 0.01 < cosines[-1] < 0.2

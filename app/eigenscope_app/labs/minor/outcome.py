@@ -77,6 +77,8 @@ def measured(plan: Plan, order: str, rest: Floats | None = None) -> Work[Outcome
         resting *= rest / resting[-1]
     status, shown, lengths = run.model.status_, np.argsort(targets[0]), scores.norm(weights)
     lowest, has_faded = cosines[-1].min(), bool((lengths[-1] < FADED * resting[-1]).any())
+    if lowest <= NEAR_COSINE and _has_stalled(run.model, status):
+        status = Status(State.MOVING, int(steps[-1]), status.identifiable)
     found = _found(status, lowest, has_faded)
     arrival = stays_from(steps, (cosines > GOAL_COSINE).all(axis=1)) if found == Found.ANSWER else np.nan
     return Outcome(
@@ -118,6 +120,15 @@ def _best_targets(W: Floats, vectors: Floats) -> Integers:
     return linear_sum_assignment(
         scores.direction_cosine(np.nan_to_num(W)[:, None], vectors[: len(W)]), maximize=True
     )[1]
+
+
+def _has_stalled(model: Any, status: Status) -> bool:
+    """On few samples the library cannot tell close eigenvalues from equal ones, and takes a crawl past the wrong
+    eigenvector for rest. The truth has shown that they differ."""
+    if status.state != State.CONVERGED or status.identifiable or model.finds_only_subspace:
+        return False
+    own = np.linalg.eigh(model.covariance_)[1].T[:: 1 if end_of(model) == MINOR else -1]
+    return bool(scores.direction_cosine(model.components_, own[: model.size]).min() <= NEAR_COSINE)
 
 
 def _found(status: Status, lowest: float, has_faded: bool) -> Found:
