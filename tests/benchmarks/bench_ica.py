@@ -92,15 +92,15 @@ def information_removed(X, unmixing):
     return (before - after) / np.log(2)
 
 
-def race_on_recording(path):
-    """At most 32 channels and 60,000 samples. The ratio and the iterations are medians over ten starts."""
+def race_on_recording(path, starts=10):
+    """At most 32 channels and 60,000 samples. The ratio and the iterations are medians over the starts."""
     recording = read(path)
     X = recording.samples[
         :60_000, [recording.channels.index(name) for name in recording.default_channels[:32]]
     ]
     X = np.ascontiguousarray(X[np.isfinite(X).all(axis=1)], dtype=float)
     rows = []
-    for seed in range(10):
+    for seed in range(starts):
         ours, peer = ica.FastICA(seed=seed), SklearnFastICA(random_state=seed)
         seconds = cpu_seconds({model: lambda model=model: model.fit(X) for model in (ours, peer)})
         removed = [information_removed(X, model.components_) for model in (ours, peer)]
@@ -110,6 +110,7 @@ def race_on_recording(path):
         f"  {path.name[:16]:16} {X.shape[1]:2} x {len(X):6,} {ratio:6.1f} x, least {min(rows)[0]:.1f}   "
         f"{steps:.0f} iterations against {peer_steps:.0f}; removes {bits:.3f} bits against {peer_bits:.3f}"
     )
+    return ratio, bits, peer_bits
 
 
 def race_jacobi(count, size):

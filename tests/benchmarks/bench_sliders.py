@@ -4,9 +4,9 @@
     python -m benchmarks.bench_sliders --quick               # the server's processor time alone
     python -m benchmarks.bench_sliders --on "5 min" --each ica ecg/rivals
 
-A slider is moved a few times as in a drag, each time as soon as a picture has come, and then back to where it was,
-which is waited for. The playhead stands at 10 s, or at 5 % of a timeline that counts steps. A view's row is its
-slowest slider.
+A slider is moved a few times as in a drag, each time as soon as a picture has come, and then back to where it was.
+Its time is the median. The playhead stands at 10 s, or at 5 % of a timeline that counts steps. A view's row is its
+slowest slider, which is timed afresh, since the slowest of many is partly luck, and then until its picture is finished.
 """
 
 import argparse
@@ -32,9 +32,10 @@ from eigenscope_data import read, write
 
 MINUTES = {"simulation": 0, "5 min": 5, "50 min": 50}
 PULLS = (0.03, -0.03, 0.06, -0.06, 0.09)  # of the track
+SEARCHING_PULLS = 2  # to find the slowest slider
 PLAYED_SECONDS, PLAYED_SHARE = 10, 0.05
 RACES = ("race", "success", "blocks", "online", "rivals")
-SLIDE = """async (track, positions) => {
+SLIDE = """async (track, [positions, waits]) => {
     const frame = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)))
     const shown = test => new Promise(done => document.addEventListener("eigenscope:shown", function hear({detail}) {
         if (!test(detail)) return
@@ -53,7 +54,7 @@ SLIDE = """async (track, positions) => {
         await frame()
         firsts.push(performance.now() - start)
     }
-    if (holder.dataset.settled !== "true") await shown(({settled}) => settled).then(frame)
+    if (waits && holder.dataset.settled !== "true") await shown(({settled}) => settled).then(frame)
     return [firsts, performance.now() - start]
 }"""
 
@@ -61,7 +62,19 @@ SLIDE = """async (track, positions) => {
 class Timing(NamedTuple):
     slider: str
     first: float  # ms, in the median
-    finished: float
+    finished: float  # NaN if it was not waited for
+
+
+class Row(NamedTuple):
+    source: str
+    view: str
+    timing: Timing
+    goal: int | None  # ms, in the browser
+
+    def __str__(self):
+        slider, first, finished = self.timing
+        cells = self.source, self.view, slider, f"{first:.0f}", self.goal or "–", f"{finished:,.0f}"
+        return f"| {' | '.join(map(str, cells))} |".replace("| nan", "| –")
 
 
 def share_played(clock):
@@ -82,20 +95,27 @@ class OnServer:
         self.recording = file and read(file)
         self.recording = file and self.recording.select(self.recording.default_channels)
 
-    def timings(self, lab, view):
+    def sliders(self, lab, view):
         values = {**lab.opening(self.recording), "view": view.name, "recording": self.recording}
         self.session, self.playhead = Session(lab, lab.settings(**values)), 0
         *_, header = self._ask({})
         if "error" in header:
             raise ValueError(header["error"])
-        timeline, hints = header["picture"]["timeline"], header["picture"]["hints"]
+        timeline, self.hints = header["picture"]["timeline"], header["picture"]["hints"]
         self.playhead = PLAYED_SECONDS if timeline["unit"] == "s" else PLAYED_SHARE * timeline["end"]
-        for control in header["controls"]:
-            if control["kind"] == "slider" and not control["reason"]:
-                name, held = control["name"], control["value"]
-                values = self._near(control, hints.get(name, {}).get("value") if held is None else held)
-                firsts = [self._time(name, value, wait=False) for value in values]
-                yield Timing(name, np.median(firsts), self._time(name, held, wait=True))
+        self.controls = {each["name"]: each for each in header["controls"]}
+        return [
+            name for name, each in self.controls.items() if each["kind"] == "slider" and not each["reason"]
+        ]
+
+    def timing(self, name, pulls, waits):
+        held = self.controls[name]["value"]
+        values = self._near(
+            self.controls[name], self.hints.get(name, {}).get("value") if held is None else held
+        )
+        firsts = [self._time(name, value, wait=False) for value in values[:pulls]]
+        last = self._time(name, held, waits)
+        return Timing(name, np.median(firsts + [last] * (not waits)), last if waits else np.nan)
 
     def _near(self, control, value):
         low, high, step = control["low"], control["high"], control["step"] or 0
@@ -129,27 +149,30 @@ class OnServer:
 class InBrowser:
     def __init__(self, file, browser, stack):
         self.server = stack.enter_context(running_server(*[file] * bool(file)))
-        self.browser = browser
+        self.page = LabPage(browser, "about:blank", guarded=False)
 
-    def timings(self, lab, view):
-        page = LabPage(self.browser, f"{self.server.address}/{lab.name}", guarded=False)
-        with contextlib.closing(page.context):
-            page.settle().press(view.title).seek(share_played(page.clock))
-            page.page.locator(".side details").evaluate_all("all => all.forEach(each => each.open = true)")
-            controls = page.page.locator(".control.slider:not(.off):visible")
-            for name in controls.evaluate_all("all => all.map(control => control.dataset.name)"):
-                yield time_slider(page, name)
+    def sliders(self, lab, view):
+        page = self.page
+        page.page.goto(f"{self.server.address}/{lab.name}")
+        page.page.wait_for_selector(".frame[data-shown]")
+        page.press(view.title).seek(share_played(page.clock))
+        page.page.locator(".side details").evaluate_all("all => all.forEach(each => each.open = true)")
+        controls = page.page.locator(".control.slider:not(.off):visible")
+        return controls.evaluate_all("all => all.map(control => control.dataset.name)")
+
+    def timing(self, name, pulls, waits):
+        return time_slider(self.page, name, pulls, waits)
 
 
-def time_slider(page, name):
-    track = page.control(name).locator("[type=range]")
+def time_slider(page, name, pulls=None, waits=True):
+    track, pulls = page.page.locator(f'.control[data-name="{name}"] [type=range]'), PULLS[:pulls]
     place = float(track.input_value()) / 1000
     for reach in (1, 6):  # a slider of few values needs a longer pull
-        places = np.clip([*pulled(place, reach * np.array(PULLS)), place], 0, 1)
-        firsts, finished = track.evaluate(SLIDE, (1000 * places).round().tolist())
-        if len(firsts) >= 3:
+        places = np.clip([*pulled(place, reach * np.array(pulls)), place], 0, 1)
+        firsts, finished = track.evaluate(SLIDE, [(1000 * places).round().tolist(), waits])
+        if len(firsts) >= min(len(pulls), 3):
             break
-    return Timing(name, np.median(firsts or np.nan), finished)
+    return Timing(name, np.median(firsts or np.nan), finished if waits else np.nan)
 
 
 def recording_of(minutes, folder):
@@ -174,6 +197,34 @@ def goal(source, view):
     return {"simulation": 50, "5 min": 80 if view.name in RACES else 50}.get(source)
 
 
+def timings(place, lab, view):
+    """The slowest first."""
+    found = [place.timing(name, SEARCHING_PULLS, waits=False) for name in place.sliders(lab, view)]
+    found.sort(key=lambda timing: -np.nan_to_num(timing.first))
+    return [place.timing(timing.slider, len(PULLS), waits=True) for timing in found[:1]] + found[1:]
+
+
+def rows(sources=MINUTES, wanted=(), quick=False, each=False):
+    """Prints them as they come."""
+    print(
+        "| On | View | Slider | First picture (ms) | Goal (ms) | Finished (ms) |\n|---|---|---|---|---|---|"
+    )
+    for source in sources:
+        with contextlib.ExitStack() as stack:
+            file = recording_of(MINUTES[source], stack.enter_context(tempfile.TemporaryDirectory()))
+            browser = None if quick else launch(stack.enter_context(sync_playwright()))
+            place = InBrowser(file, browser, stack) if browser else OnServer(file)
+            for lab, view in views(wanted):
+                if file and view.is_simulated is True:
+                    continue
+                for timing in timings(place, lab, view)[: None if each else 1]:
+                    print(
+                        row := Row(source, f"/{lab.name} {view.title}", timing, goal(source, view)),
+                        flush=True,
+                    )
+                    yield row
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("views", nargs="*", help="labs or views, such as ica or ecg/rivals")
@@ -182,29 +233,7 @@ def main():
     parser.add_argument("--each", action="store_true", help="a row for each slider")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    print(
-        "| On | View | Slider | First picture (ms) | Goal (ms) | Finished (ms) |\n|---|---|---|---|---|---|"
-    )
-    for source in arguments.on or MINUTES:
-        with contextlib.ExitStack() as stack:
-            file = recording_of(MINUTES[source], stack.enter_context(tempfile.TemporaryDirectory()))
-            browser = None if arguments.quick else launch(stack.enter_context(sync_playwright()))
-            place = InBrowser(file, browser, stack) if browser else OnServer(file)
-            for lab, view in views(arguments.views):
-                if file and view.is_simulated is True:
-                    continue
-                timings = sorted(place.timings(lab, view), key=lambda timing: -timing.first)
-                if timings and not arguments.each:
-                    timings = [timings[0]._replace(finished=max(timing.finished for timing in timings))]
-                for slider, first, finished in timings:
-                    row = (
-                        source,
-                        f"/{lab.name} {view.title}",
-                        slider,
-                        f"{first:.0f}",
-                        goal(source, view) or "–",
-                    )
-                    print("|", " | ".join(map(str, row)), f"| {finished:,.0f} |", flush=True)
+    list(rows(arguments.on or MINUTES, arguments.views, arguments.quick, arguments.each))
 
 
 if __name__ == "__main__":

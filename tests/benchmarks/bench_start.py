@@ -11,8 +11,10 @@ from playwright.sync_api import sync_playwright
 
 from driving import LabPage, launch, running_server
 from eigenscope_app.labs import LABS
-from eigenscope_app.tour import METHOD, RANKS, stops
+from eigenscope_app.tour import METHOD, OPTION, RANKS, VIEW, stops
 from protocol import Visitor
+
+UP_SECONDS = 60
 
 
 def server_on(cache):
@@ -35,45 +37,67 @@ async def timed(visitor, **request):
     return 1000 * (time.perf_counter() - start)
 
 
-async def warm_up(cache):
-    """A visitor moves a slider all through it. Then each view and method gets its first visit."""
+async def first_visits(cache):
+    """A visitor moves a slider through the server's first minute. Then each view and method gets its first visit,
+    and a second. Returns by how many ms each first visit was the slower."""
     start, times, ends = time.perf_counter(), [], {}
     with server_on(cache) as server:
         visitor = await Visitor.arrive(f"{server.address}/minor")
         await visitor.ask()
-        while len(ends) < len(RANKS) and time.perf_counter() - start < 600:
+        while time.perf_counter() - start < UP_SECONDS:
             await asyncio.sleep(0.5)
             times.append(await timed(visitor, set={"eta": 0.01 + 1e-6 * len(times)}))
             for rank in RANKS:
                 if len([*Path(cache).rglob(f"tour-*-{rank}.nbi")]) == len(LABS):
                     ends.setdefault(rank, time.perf_counter() - start)
-        print(
-            f"Warm-up: every view and method after {ends[METHOD]:.0f} s, all after {max(ends.values()):.0f} s"
-        )
+        for rank, what in ((VIEW, "view"), (METHOD, "method"), (OPTION, "option")):
+            when = f"after {ends[rank]:.0f} s" if rank in ends else f"not within {UP_SECONDS} s"
+            print(f"Every {what} is compiled {when}")
         print(
             f"A slider meanwhile: {times[0]:.0f} ms if moved at once, then {np.median(times[1:]):.0f} ms, "
             f"95th percentile {np.percentile(times[1:], 95):.0f} ms"
         )
-        compiled, waits = len([*Path(cache).rglob("*.nbc")]), {}
-        for lab in LABS.values():
-            visitor = await Visitor.arrive(f"{server.address}/{lab.name}")
-            for rank, values, is_on_recording in stops(lab):
-                if rank <= METHOD and not is_on_recording and "update" not in values:
-                    waits[f"/{lab.name} {values}"] = await timed(visitor, reset={}, set=values)
+        firsts = [await visits(server, rank) for rank in (VIEW, METHOD)]
+        seconds = [await visits(server, rank) for rank in (VIEW, METHOD)]
+    waits = {}
+    for what, first, second in zip(("views", "methods"), firsts, seconds, strict=True):
+        waits[what] = later = {place: first[place] - second[place] for place in first}
+        worst = max(later, key=later.get)
         print(
-            f"{len(waits)} first visits compile {len([*Path(cache).rglob('*.nbc')]) - compiled} kernels: median "
-            f"{np.median([*waits.values()]):.0f} ms, most {max(waits.values()):.0f} ms for {max(waits, key=waits.get)}"
+            f"First visits to {len(first)} {what}: median {np.median([*first.values()]):.0f} ms. Over a second visit: "
+            f"median {np.median([*later.values()]):.0f} ms, most {later[worst]:.0f} ms for {worst}",
+            flush=True,
         )
+    return waits
+
+
+async def visits(server, wanted):
+    times = {}
+    for lab in LABS.values():
+        visitor = await Visitor.arrive(f"{server.address}/{lab.name}")
+        for rank, values, is_on_recording in stops(lab):
+            if max(rank, VIEW) == wanted and not is_on_recording and "update" not in values:
+                times[f"/{lab.name} {values}"] = await timed(visitor, reset={}, set=values)
+        visitor.leave()
+    return times
+
+
+def launches(full, labs=LABS):
+    """Seconds to each lab's first plot: with nothing compiled, and with the cache in `full`."""
+    seconds = {}
+    with sync_playwright() as playwright:
+        browser = launch(playwright)
+        for lab in labs:
+            with tempfile.TemporaryDirectory() as empty:
+                cold, warm = seconds[lab] = first_plot(browser, lab, empty), first_plot(browser, lab, full)
+            print(
+                f"/{lab}: first plot {cold:.1f} s after the very first launch, {warm:.1f} s after later ones",
+                flush=True,
+            )
+    return seconds
 
 
 def main():
     with tempfile.TemporaryDirectory() as full:
-        asyncio.run(warm_up(full))
-        with sync_playwright() as playwright:
-            browser = launch(playwright)
-            for lab in LABS:
-                with tempfile.TemporaryDirectory() as empty:
-                    cold, warm = first_plot(browser, lab, empty), first_plot(browser, lab, full)
-                print(
-                    f"/{lab}: first plot {cold:.1f} s after the very first launch, {warm:.1f} s after later ones"
-                )
+        asyncio.run(first_visits(full))
+        launches(full)

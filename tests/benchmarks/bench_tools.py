@@ -5,13 +5,13 @@ import time
 from pathlib import Path
 
 import edfio
-import numpy as np
 from playwright.sync_api import sync_playwright
 
-from benchmarks.bench_page import SLIDE, time_slider
+from benchmarks.bench_sliders import time_slider
 from driving import LabPage, launch, running_server
 from eigenscope_data.scenes.abdominal import simulate
 
+MOVED = {"extraction": "snr", "minor": "eta", "ica": "snr", "ecg": "lag"}  # while a map fills in
 FILL_MAP = """panel => new Promise(done => {
     const [start, times] = [performance.now(), []]
     new MutationObserver(() => {
@@ -37,23 +37,26 @@ def own_recording(browser, server, minutes):
     shown, start = time.perf_counter() - start, time.perf_counter()
     page.page.goto(f"{server.address}/ecg")
     page.settle()
-    opened, times = time.perf_counter() - start, time_slider(page.seek(0.5), "lag")
+    opened, lag = time.perf_counter() - start, time_slider(page.seek(0.5), "lag")
     page.context.close()
-    return f"{minutes} min EDF: preview {shown:.2f} s, ECG lab {opened:.2f} s, τ {np.median(times):.0f} ms"
+    return f"{minutes} min EDF: preview {shown:.2f} s, ECG lab {opened:.2f} s, τ {lag.first:.0f} ms"
 
 
-def tuning(browser, server, lab, slider):
+def tuning(browser, server, lab):
+    """Returns the seconds until every cell has one trial, and all ten."""
     page = LabPage(browser, f"{server.address}/{lab}", guarded=False).settle().seek(1).press("Tune")
     page.page.wait_for_selector(".tuning[data-progress='1']")
     panel = page.page.locator(".tuning")
     first, partial, whole = panel.evaluate(FILL_MAP)
     panel.get_by_label("Trials a cell").select_option("30")
-    times = page.control(slider).locator("[type=range]").evaluate(SLIDE, list(range(400, 560, 8)))
+    meanwhile = time_slider(page, MOVED[lab], waits=False).first
     page.context.close()
     print(
         f"/{lab} map, 20 x 20 at 10 trials: first picture {first:.0f} ms, all cells at one trial {partial / 1000:.1f} s,"
-        f" whole {whole / 1000:.1f} s; a slider meanwhile {np.median(times):.0f} ms"
+        f" whole {whole / 1000:.1f} s; a slider meanwhile {meanwhile:.0f} ms",
+        flush=True,
     )
+    return partial / 1000, whole / 1000
 
 
 def main():
@@ -62,5 +65,5 @@ def main():
         own_recording(browser, server, 1)  # loads the reader and the kernels
         for minutes in (5, 50):
             print(own_recording(browser, server, minutes))
-        for lab, slider in (("extraction", "snr"), ("minor", "eta"), ("ica", "snr"), ("ecg", "lag")):
-            tuning(browser, server, lab, slider)
+        for lab in MOVED:
+            tuning(browser, server, lab)
