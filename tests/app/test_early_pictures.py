@@ -8,6 +8,7 @@ import pytest
 import eigenscope as es
 from eigenscope_app.core import job
 from eigenscope_app.labs import LABS
+from eigenscope_app.labs.extraction import problem as extraction_problem
 from eigenscope_data.scenes.abdominal import simulate
 from stirring import check
 
@@ -87,6 +88,50 @@ def test_noise_first_shows_the_levels_that_it_has_measured(monkeypatch):
     monkeypatch.setattr(job, "BRIEF_SECONDS", 0)
     lab = LABS["extraction"]
     first, *_, last = lab.draw(lab.settings(view="success", sweep_trials=1))
-    assert first.sentence.startswith("So far: ") and first.table.rows[0][2] == "…"
-    assert first.table.rows[0][1::2] == last.table.rows[0][1::2]
-    assert list(first.plots[0].marks[0].x) == [0, 20, 40]
+    assert first.sentence.startswith("So far: ")
+    assert first.table.rows[0][1:] == ["…", "…", last.table.rows[0][3], "…", "…"]
+    assert list(first.plots[0].marks[0].x) == [20]
+
+
+@pytest.mark.parametrize(
+    "values", [{"view": "automatic"}, *({"view": "stages", "stage": stage} for stage in ("cancel", "track"))]
+)
+def test_the_mother_is_shown_while_the_fetus_is_sought(monkeypatch, values):
+    monkeypatch.setattr(job, "BRIEF_SECONDS", 0)
+    lab, hers = LABS["ecg"], simulate(maternal_rate=61).maternal_beats
+    first, *_, last = lab.draw(lab.settings(maternal_rate=61, **values))
+    check(first, lab)
+    assert (
+        first.sentence == f"So far: {len(hers)} maternal beats found. The fetus has not been looked for yet."
+    )
+    assert first.progress < 1 and first.outcome is None and len(first.plots) == len(last.plots)
+    marks = {mark.label: mark for plot in first.plots for mark in plot.marks}
+    assert not marks.keys() & {"fetal beat", "missed or extra", "uncertain"}
+    if values["view"] == "automatic":
+        np.testing.assert_allclose(marks["maternal beat"].measured.x, hers, atol=0.02)
+    assert last.tone == "good"
+
+
+def test_online_shows_its_first_racer_unless_the_others_are_known(monkeypatch):
+    monkeypatch.setattr(job, "BRIEF_SECONDS", 0)
+    lab = LABS["ica"]
+    first, *_, last = lab.draw(settings := lab.settings(view="online"))
+    assert first.sentence.startswith("So far: ")
+    assert [row[:-1] for row in first.table.rows] == [last.table.rows[-1][:-1]]
+    assert [picture.progress for picture in lab.draw(settings.replace(**{"easi.mu": 0.004}))] == [1]
+
+
+def test_an_early_picture_says_that_its_batch_solution_is_short(monkeypatch):
+    monkeypatch.setattr(extraction_problem, "MOST_EARLY_VALUES", 0)
+    view, (first, *_, last) = pictures(monkeypatch, "extraction")
+    assert "The batch solution is that of the first 2,500 samples so far." in first.notices
+    again = next(view.but(beta=0.999).pictures(0.0))  # the whole one is known by now
+    assert again.progress < 1 and again.notices == last.notices
+
+
+def test_early_components_are_those_of_the_samples_at_the_playhead(monkeypatch):
+    _, shown = pictures(monkeypatch, "ica", 50.0, view="rebuild")
+    trace = next(shown).plots[0].marks[0]
+    inputs = RECORDING.samples[np.round(250 * trace.x).astype(int)]
+    assert trace.x[0] < 45 and trace.x[-1] > 55 and np.ptp(trace.y) > 0.5
+    assert np.linalg.lstsq(np.c_[inputs, np.ones(len(inputs))], trace.y)[1] < 1e-12

@@ -1,20 +1,20 @@
 """All stages on one block of about a minute, and the signals that show them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from eigenscope.arrays import Floats, Mask
 from eigenscope.ecg.confidence import beat_confidence
-from eigenscope.ecg.hearts import Mother, Switches, find_fetus, find_mother, to_middle
+from eigenscope.ecg.hearts import Mother, Switches, find_fetus, to_middle
 from eigenscope.ecg.periodic import periodic_components
 from eigenscope.ecg.result import Signals
 from eigenscope.ecg.signals import MIN_BEATS, standardised, typical_complex
-from eigenscope.ecg.steps import finished
+from eigenscope.ecg.steps import Steps
 from eigenscope.ecg.tracking import MATERNAL
 from eigenscope.ecg.verdict import own_clarity
 
-__all__ = ["Switches", "analyse", "fetal_trace"]
+__all__ = ["Switches", "analyse", "before_the_fetus", "fetal_trace"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,26 +23,40 @@ class Block(Signals):
     maternal_beats: Floats
 
 
-def analyse(signals: Floats, lost: Mask, on: Switches) -> Block:
-    hearts, sources = finished(find_fetus(finished(find_mother(signals, lost, on)), on))
+def analyse(mother: Mother, on: Switches) -> Steps[Block]:
+    hearts, sources = yield from find_fetus(mother, on)
+    yield
     mother, match = hearts.mother, hearts.match
-    leads, valid = mother.leads, mother.valid
-    confidence = np.zeros(len(valid))
+    confidence = np.zeros(len(mother.valid))
     if len(match.beats):
         clarity = own_clarity(match, mother.beats)
-        confidence = np.interp(np.arange(len(valid)), match.beats, beat_confidence(clarity))
+        confidence = np.interp(np.arange(len(confidence)), match.beats, beat_confidence(clarity))
+    return replace(
+        before_the_fetus(mother),
+        sources=sources,
+        matched=match.output,
+        fetal=fetal_trace(mother, hearts.fetal_beats, sources[:, 0], on.refine),
+        confidence=confidence,
+        fetal_beats=hearts.fetal_beats,
+    )
+
+
+def before_the_fetus(mother: Mother) -> Block:
+    """There are no sources yet, and the spikiest lead of the residue stands for the fetal trace."""
+    leads, valid, residue = mother.leads, mother.valid, mother.filtered - mother.estimate
+    nothing, power = np.zeros(len(valid)), mother.narrow * mother.narrow
     maternal_beats = mother.beats + to_middle(mother.beats, standardised(leads, valid), MATERNAL)
     periodic = _periodic(leads, valid, maternal_beats)
     return Block(
         filtered=mother.filtered,
         maternal_estimate=mother.estimate,
-        residue=mother.filtered - mother.estimate,
-        sources=sources,
-        matched=match.output,
-        fetal=fetal_trace(mother, hearts.fetal_beats, sources[:, 0], on.refine),
-        maternal=np.zeros(len(valid)) if periodic is None else _as_lead(periodic, leads, maternal_beats),
-        confidence=confidence,
-        fetal_beats=hearts.fetal_beats,
+        residue=residue,
+        sources=np.empty((len(valid), 0)),
+        matched=nothing,
+        fetal=residue[:, np.einsum("ti,ti->i", power, power).argmax()],
+        maternal=nothing if periodic is None else _as_lead(periodic, leads, maternal_beats),
+        confidence=nothing,
+        fetal_beats=np.empty(0),
         maternal_beats=maternal_beats,
     )
 

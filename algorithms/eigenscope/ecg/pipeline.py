@@ -1,23 +1,30 @@
 """`fetal_ecg`: cut a recording into blocks, run the stages on each, and join the results."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import fields
+from functools import partial
+from itertools import count as counting
 from itertools import pairwise
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eigenscope.arrays import Floats, Mask
-from eigenscope.ecg.block import Switches, analyse
-from eigenscope.ecg.leads import has_enough, prepare
+from eigenscope.ecg.block import Switches, analyse, before_the_fetus
+from eigenscope.ecg.hearts import Mother, find_mother
+from eigenscope.ecg.leads import Leads, has_enough, prepare
 from eigenscope.ecg.result import FetalECG, Signals
 from eigenscope.ecg.sampling import rate_doubt
 from eigenscope.ecg.signals import MAX_DIRECTIONS, any_lead, runs, span
-from eigenscope.ecg.steps import finished
+from eigenscope.ecg.steps import Steps, finished
 from eigenscope.ecg.stretches import find_stretches
 from eigenscope.ecg.summary import message
 from eigenscope.ecg.tracking import FETAL, MATERNAL
 
+Result = TypeVar("Result")
+
+HALFWAY_STEPS = 8  # of a block, about
 BLOCK_SECONDS = 70.0  # at most; long enough to learn a weak complex, short enough to follow changes
 MARGIN_SECONDS = 4.0
 SEAM_SECONDS = 0.1  # two blocks may place one beat on either side of their seam
@@ -31,6 +38,11 @@ STAGES = {
     "match": "Learn the fetal complex on all leads from those beats, and find them again with it.",
     "refine": "Draw the trace that repeats best from beat to beat. Off: draw the chosen source.",
 }
+
+
+class Step(NamedTuple):
+    share: float
+    so_far: Callable[[], FetalECG] | None = None  # in a recording of one block, once the mother is cancelled
 
 
 def fetal_ecg(
@@ -57,8 +69,8 @@ def fetal_ecg(
 
 def in_steps(
     samples: ArrayLike, rate: float, channels: list[str] | None, switches: Switches
-) -> Generator[float, None, FetalECG]:
-    """`fetal_ecg` for a caller that shows progress or may give up: yields the share done before each block."""
+) -> Generator[Step, None, FetalECG]:
+    """`fetal_ecg` for a caller that shows progress or may give up: yields between short steps."""
     leads = prepare(samples, rate, channels)
     count, width = leads.signals.shape
     shapes: dict[str, tuple[int, ...]] = dict.fromkeys(
@@ -72,12 +84,17 @@ def in_steps(
 
     seams = np.linspace(0, count, -(-count // span(BLOCK_SECONDS)) + 1).astype(int)
     for start, stop in pairwise(seams):
-        yield float(start / count)
+        yield Step(float(start / count))
         low, high = max(start - span(MARGIN_SECONDS), 0), min(stop + span(MARGIN_SECONDS), count)
         lost = leads.lost[low:high]
         if not has_enough(lost):
             continue
-        block = analyse(leads.signals[low:high], lost, switches)
+        # The number of steps is not known ahead, so the share only nears the block's end.
+        shares = map(partial(_share, start / count, stop / count), counting(1))
+        mother = yield from _reported(find_mother(leads.signals[low:high], lost, switches), shares)
+        so_far = partial(_mother_only, leads, mother) if len(seams) == 2 else None
+        yield Step(next(shares), so_far)
+        block = yield from _reported(analyse(mother, switches), shares, so_far)
         rank = max(rank, block.sources.shape[1])
         for name, whole in signals.items():
             part = getattr(block, name)[start - low : stop - low]
@@ -104,6 +121,35 @@ def in_steps(
         notices=leads.notices,
         stretches=stretches,
         rate_doubt=doubt,
+    )
+
+
+def _share(begin: float, end: float, steps: int) -> float:
+    return float(begin + (end - begin) * steps / (steps + HALFWAY_STEPS))
+
+
+def _reported(
+    steps: Steps[Result], shares: Iterator[float], so_far: Callable[[], FetalECG] | None = None
+) -> Generator[Step, None, Result]:
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return end.value
+        yield Step(next(shares), so_far)
+
+
+def _mother_only(leads: Leads, mother: Mother) -> FetalECG:
+    block = before_the_fetus(mother)
+    signals = {field.name: getattr(block, field.name).copy() for field in fields(Signals)}
+    _blank_gaps(signals, leads.missing)
+    return FetalECG(
+        **signals,
+        rate=leads.rate,
+        fetal_beats=block.fetal_beats,
+        maternal_beats=leads.in_seconds(block.maternal_beats, MATERNAL),
+        message="The fetus has not been looked for yet",
+        notices=leads.notices,
     )
 
 

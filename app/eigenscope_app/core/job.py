@@ -9,8 +9,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from eigenscope_app.core.turns import BRIEF_SECONDS, in_turn
 
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 REDRAW_SECONDS = 0.3
+ITS_OWN = object()  # for `within`: the part's partial results stand for the whole
 
 
 class Progress(NamedTuple):
@@ -48,6 +50,10 @@ class Job(Generic[Result]):
                 self._end = step
             return step
 
+    @property
+    def is_finished(self) -> bool:
+        return isinstance(self._end, _Finished)
+
     def takes_steps(self) -> bool:
         """Whether more is to be done than finding results that are kept."""
         return isinstance(in_turn(self._step), Progress)
@@ -60,8 +66,21 @@ class Job(Generic[Result]):
 def within(work: Work[Result], index: int, count: int, partial: Any = None) -> Work[Result]:
     """`work` as the part numbered `index` of `count`, during which `partial` is the result so far."""
     while not isinstance(step := _advance(work), _Finished):
-        yield Progress((index + step.share) / count, partial, step.doing)
+        yield Progress(
+            (index + step.share) / count, step.partial if partial is ITS_OWN else partial, step.doing
+        )
     return step.result
+
+
+def converted(work: Work[Result], convert: Callable[[Result], Other]) -> Work[Other]:
+    """`work`, with `convert` applied to its result and to each partial one."""
+    while not isinstance(step := _advance(work), _Finished):
+        yield step._replace(partial=step.partial and functools.partial(_applied, convert, step.partial))
+    return convert(step.result)
+
+
+def _applied(convert: Callable[[Any], Any], partial: Callable[[], Any]) -> Any:
+    return convert(partial())
 
 
 def finish(work: Work[Result]) -> Result:

@@ -16,10 +16,17 @@ from eigenscope_app.core.drawing import growing, shown
 from eigenscope_app.core.job import Progress, Work, within
 from eigenscope_app.core.outcome import Outcome, median, ranked
 from eigenscope_app.core.picture import Axis, Band, Mark, Measured, Table
+from eigenscope_app.rule_files import without_folder
 
 BAND = (0.1, 0.9)
 
 Trials = Sequence[Outcome[Any]]
+
+
+class RacerError(ValueError):
+    """One entrant of several could not run."""
+
+    entrant: Any = None
 
 
 class Column(NamedTuple):
@@ -137,8 +144,8 @@ class Race:
 def race(
     entrants: Sequence[Any], trials: int, measure: Callable[[Any, int], Work[Outcome[Any]]], enough: int = 0
 ) -> Work[Race]:
-    """Trial by trial, so that every entrant has something to show early. With `enough`, so many of the first
-    entrants are shown before the others have run."""
+    """Trial by trial, so that every entrant has something to show early. With `enough`, the entrants of the
+    first trial are shown so many at a time."""
     done: list[Outcome[Any]] = []
     width, count = len(entrants), len(entrants) * trials
 
@@ -147,11 +154,18 @@ def race(
 
     for index in range(count):
         trial, place = divmod(index, width)
-        runs = trial * width or enough * (index >= enough)
+        runs = trial * width or (enough and index - index % enough)
         so_far = functools.partial(after, runs) if runs else None
-        if so_far:
+        if trial:  # in the first, a run that is kept needs no picture before it
             yield Progress(index / count, so_far)
-        done.append((yield from within(measure(entrants[place], trial), index, count, so_far)))
+        try:
+            done.append((yield from within(measure(entrants[place], trial), index, count, so_far)))
+        except ValueError as error:
+            if width == 1 or getattr(error, "stop", None) is not None:  # the editor points at a typed term
+                raise
+            failure = RacerError(without_folder(error))
+            failure.entrant = entrants[place]
+            raise failure from error
     return after(count)
 
 

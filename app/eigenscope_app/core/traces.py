@@ -10,6 +10,7 @@ from eigenscope.arrays import Floats
 from eigenscope_app.core.picture import Axis, Line, Measured, Plot, Timeline
 
 BUCKETS = 1000  # across the visible stretch: about one a pixel
+AHEAD = 0.7  # of the visible stretch: how far the page plays before it asks for the next window
 MOST_TRACES = 12
 NAME_LETTERS = 17
 
@@ -36,13 +37,18 @@ class Window:
         )
 
     @property
+    def played(self) -> int:
+        """The samples that the playhead can pass before the page asks for the next window."""
+        return min(self.count, int((min(self.playhead, self.end) + AHEAD * self.visible) * self.rate))
+
+    @property
     def bucket(self) -> int:
         return max(1, int(self.visible * self.rate / BUCKETS))
 
     def timeline(self, unit: Any = "s", seconds: float | None = None) -> Timeline:
         at, span = min(self.playhead, self.end), self.span
         earliest = at - 0.2 * self.visible if span.start else 0
-        latest = at + 0.7 * self.visible if span.stop < self.count else self.end
+        latest = at + AHEAD * self.visible if span.stop < self.count else self.end
         return Timeline(self.end, unit, seconds or self.end, (earliest, latest), 1 / self.rate)
 
     def axis(self, label: str = "time (s)") -> Axis:
@@ -51,7 +57,8 @@ class Window:
     def thinned(self, signals: Floats) -> tuple[Floats, Floats]:
         """Times and values inside the window: each bucket's least and greatest, in the order they came."""
         span, bucket = self.span, self.bucket
-        part, times = signals[span], np.arange(span.start, span.stop) / self.rate
+        part = signals[span]  # an early run may end inside the window
+        times = np.arange(span.start, span.start + len(part)) / self.rate
         if bucket <= 2 or len(part) < bucket:
             return times, part
         whole = len(part) // bucket * bucket

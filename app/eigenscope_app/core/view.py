@@ -19,6 +19,7 @@ from eigenscope_app.core.method_view import MethodView
 from eigenscope_app.core.outcome import Cause, Outcome
 from eigenscope_app.core.picture import Action, Picture, Plot, Timeline
 from eigenscope_app.core.problem import Problem
+from eigenscope_app.core.race import RacerError
 from eigenscope_app.core.results import Result, separation_results
 from eigenscope_app.core.rulebook import PER_RACER
 from eigenscope_app.core.runner import Leg, Plan, Run, is_streaming
@@ -57,6 +58,7 @@ class View(MethodView):
         300_000  # samples x channels that its methods read in all for an early picture
     )
     stop: int | None = None  # in the view that draws that picture: the sample at which its runs end
+    dropped_out: tuple[str, ...] = ()  # in a race that goes on without some racers: why each did
 
     def __init__(self, settings: Settings, **fixed: Any) -> None:
         """`fixed` are arguments of the method that no control sets, for the test of a cause."""
@@ -183,7 +185,7 @@ class View(MethodView):
 
     @property
     def _job(self) -> Job[Any]:
-        return self.memo.job(_run, self, slot=bool(self.stop))
+        return self.memo.job(_run, self, slot=(bool(self.stop), len(self.dropped_out)))
 
     def terms(self, playhead: float) -> list[Term]:
         """The update at the playhead, term by term."""
@@ -249,6 +251,12 @@ class View(MethodView):
 
     def pictures(self, playhead: float) -> Iterator[Picture]:
         """Ever more complete pictures. The result is kept, since each window of a long trace asks again."""
+        try:
+            yield from self._pictures(playhead)
+        except RacerError as error:
+            yield from self._without(error).pictures(playhead)
+
+    def _pictures(self, playhead: float) -> Iterator[Picture]:
         job, shown = self._job, None
         recording = None if self.is_simulated else self.settings.recording
         if recording and (early := self._stopping_short(playhead)) and job.takes_steps():
@@ -268,14 +276,29 @@ class View(MethodView):
         yield self.picture(playhead)
 
     def picture(self, playhead: float = 0.0) -> Picture:
-        picture = self.draw(self.result, playhead)
+        try:
+            picture = self.draw(self.result, playhead)
+        except RacerError as error:
+            return self._without(error).picture(playhead)
         return self._for_page(self._framed_early(picture) if self.stop else picture)
+
+    def _without(self, error: RacerError) -> Self:
+        """The race of the others. An entrant is a method, or a tuple that begins with one."""
+        method = error.entrant[0] if isinstance(error.entrant, tuple) else error.entrant
+        others, chooser = [name for name in self.methods if name != method], self.chooser_in(self.settings)
+        if not others or not chooser:
+            raise error
+        rest = self.but(**{chooser: others})
+        if list(rest.methods) != others:
+            raise error
+        notice = f"{self.titles([method])} failed, and is left out. {error}"
+        rest.stop, rest.dropped_out = self.stop, (*self.dropped_out, notice)
+        return rest
 
     def _for_page(self, picture: Picture, **more: Any) -> Picture:
         timeline = dataclasses.replace(picture.timeline, start=self.start)
-        return dataclasses.replace(
-            picture, plots=[*map(showing_curves, picture.plots)], timeline=timeline, **more
-        )
+        plots, notices = [*map(showing_curves, picture.plots)], [*self.dropped_out, *picture.notices]
+        return dataclasses.replace(picture, plots=plots, timeline=timeline, notices=notices, **more)
 
     def samples_shown(self, playhead: float) -> int | None:
         """How far a run must go for the traces at this playhead. None if one that stops short cannot be drawn."""

@@ -10,7 +10,7 @@ from eigenscope.ecg import MATERNAL_HEART, STAGES, FetalECG, summarise
 from eigenscope.ecg.mathematics import FETAL_ECG
 from eigenscope.ecg.summary import SURE
 from eigenscope.mathematics import Mathematics
-from eigenscope_app.core.job import Work, finish
+from eigenscope_app.core.job import Work, converted, finish
 from eigenscope_app.core.outcome import Found, Outcome
 from eigenscope_app.core.picture import Hint, Picture, Plot
 from eigenscope_app.core.results import Result
@@ -29,6 +29,7 @@ from eigenscope_app.labs.ecg.hearts import (
 from eigenscope_app.labs.ecg.lanes import lane, lanes
 from eigenscope_app.labs.ecg.results import heart_results
 from eigenscope_app.labs.ecg.settings import LEAD, SCENE, EcgView
+from eigenscope_data.readers.request import counted
 
 GOOD_F1 = 0.9
 
@@ -44,8 +45,17 @@ class Automatic(EcgView):
         return frozenset()
 
     def analysed(self, off: frozenset[str], trial: int = 0, slot: int = 0) -> Work[Outcome[Findings]]:
-        found = yield from self.memo.job(analysis, self.problem(trial), off, slot=slot)
+        work = iter(self.memo.job(analysis, self.problem(trial), off, slot=slot))
+        return converted(work, self._judged)
+
+    def _judged(self, found: Findings) -> Outcome[Findings]:
         result = found.result
+        if found.is_early:
+            hers = counted(len(result.maternal_beats), "maternal beat")
+            return Outcome(
+                status=Status(State.MOVING, 0), found=Found.UNSCORED, scores={},
+                summary=f"{hers} found. {result.message}.", detail=found,
+            )  # fmt: skip
         scores = {
             **({} if found.f1 is None else {"f1": found.f1}),
             "clearness": np.nan if found.clearness is None else found.clearness,

@@ -174,7 +174,7 @@ class LagView(EcgView):
         return Window(len(self.problem()), self.problem().rate, VISIBLE_SECONDS, playhead)
 
     def samples_shown(self, playhead: float) -> int:
-        return self.window(playhead).span.stop
+        return self.window(playhead).played
 
     @property
     def mark_caption(self) -> str:

@@ -1,7 +1,8 @@
 """The automatic method on a recording, and what the page draws of its result."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -30,10 +31,12 @@ class Findings:
 
     leads: Leads
     result: FetalECG
+    is_early: bool = False  # the mother is known, and the fetus has not been looked for
 
     @cached_property
     def score(self) -> BeatScore | None:
-        return None if self.leads.truth is None else score_beats(self.result, self.leads.truth)
+        truth = None if self.is_early else self.leads.truth
+        return None if truth is None else score_beats(self.result, truth)
 
     @property
     def f1(self) -> float | None:
@@ -90,6 +93,11 @@ def analysis(leads: Leads, off: frozenset[str]) -> Work[Findings]:
     steps = in_steps(leads.samples, leads.rate, list(leads.channels), switches)
     while True:
         try:
-            yield Progress(next(steps), doing="Finding the beats")
+            share, so_far = next(steps)
         except StopIteration as end:
             return Findings(leads, end.value)
+        yield Progress(share, so_far and partial(_early, leads, so_far), "Finding the beats")
+
+
+def _early(leads: Leads, so_far: Callable[[], FetalECG]) -> Findings:
+    return Findings(leads, so_far(), is_early=True)

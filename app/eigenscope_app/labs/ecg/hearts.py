@@ -103,7 +103,8 @@ def averages_plot(found: Findings) -> Plot:
     for row, heart in enumerate(HEARTS):
         beat = found.averages[heart]
         if not np.isfinite(beat.mean).any():
-            marks.append(Text(100, -row, "no beats to average", colour="muted"))
+            is_awaited = found.is_early and heart == "fetal"
+            marks.append(Text(100, -row, "…" if is_awaited else "no beats to average", colour="muted"))
             continue
         low, high, offsets = np.nanmin(beat.mean), np.nanmax(beat.mean), 1000 * beat.offsets
         scale = 0.8 / (high - low or 1)

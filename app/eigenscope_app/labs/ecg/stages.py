@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from eigenscope.arrays import Floats
 from eigenscope.ecg import MATERNAL_HEART, STAGES
 from eigenscope.ecg.summary import message
 from eigenscope_app.core.controls import ALGORITHM, choice, switch
 from eigenscope_app.core.drawing import signed
-from eigenscope_app.core.job import Progress, Work, within
+from eigenscope_app.core.job import ITS_OWN, Progress, Work, converted, within
 from eigenscope_app.core.outcome import Outcome
 from eigenscope_app.core.picture import Picture, Plot, Table
 from eigenscope_app.core.traces import Window, stacked, typical_range
@@ -60,16 +61,18 @@ class Stages(Automatic):
         """The result that is shown comes first. All are kept, so a switch flips back at once."""
         compared, done = self._compared, Compared()
         for index, off in enumerate(sorted(compared, key=lambda off: off != self.switched_off)):
-            so_far = done.copy if done else None
-            yield Progress(index / len(compared), so_far, "Finding the beats")
-            work = self.analysed(off, slot=compared.index(off))
-            done[off] = yield from within(work, index, len(compared), so_far)
+            work = converted(self.analysed(off, slot=compared.index(off)), partial(_under, off))
+            if done:
+                yield Progress(index / len(compared), done.copy, "Finding the beats")
+            done |= yield from within(work, index, len(compared), done.copy if done else ITS_OWN)
         return done
 
     def draw(self, outcomes: Compared, playhead: float) -> Picture:  # type: ignore[override]
         off, stage = self.switched_off, self.settings.stage
         done = {each: outcome.detail for each, outcome in outcomes.items()}
         found, compared = done[off], self._compared
+        if found.is_early and stage != "filter":
+            stage = "cancel"  # the last that has run
         window = result_window(found, playhead, VISIBLE_SECONDS)
         before, after = _input_and_output(found, window, stage, off)
         before.title, after.title = (
@@ -78,11 +81,16 @@ class Stages(Automatic):
         )
         result = _with_beats(f"{found.leads.name}: the result", found, window, found.result.fetal)
         result.columns = 2
+        sentence = outcomes[off].sentence if found.is_early else _sentence(done, off, stage, self.start)
         return self.framed(
-            outcomes[off], [before, after, result], window.timeline(), sentence=_sentence(done, off, stage, self.start),
+            outcomes[off], [before, after, result], window.timeline(), sentence=sentence,
             equation=chain(off, stage), rows=(5, 3), notices=[*self.notices(), *found.result.notices],
             table=Table(HEADER, [_row(each, done.get(each), each == off) for each in compared]),
         )  # fmt: skip
+
+
+def _under(off: frozenset[str], outcome: Outcome[Findings]) -> Compared:
+    return {off: outcome}
 
 
 def whole_leads(
@@ -98,11 +106,10 @@ def whole_leads(
 
 def _input_and_output(found: Findings, window: Window, stage: str, off: frozenset[str]) -> tuple[Plot, Plot]:
     result, recording, names = found.result, found.leads, found.leads.channels
-    if not result.sources.shape[1]:
+    if not result.sources.shape[1] and not found.is_early:
         raise ValueError(
             "No stretch between the gaps is long enough to look at. Choose other channels or times."
         )
-    first = result.sources[:, 0]
 
     def filtered() -> Plot:
         return whole_leads(f"the {'filtered ' * ('filter' not in off)}leads", window, result.filtered, names)
@@ -120,12 +127,12 @@ def _input_and_output(found: Findings, window: Window, stage: str, off: frozense
         )
 
     def chosen() -> Plot:
-        marks = [lane(window, first, 0, time=None, name="source 1")]
+        marks = [lane(window, result.sources[:, 0], 0, time=None, name="source 1")]
         return Plot("the first source", window.axis(), lanes(["source 1"]), marks, scrolls=True)
 
     def tracked() -> Plot:
         if "match" in off:
-            return _with_beats("the first source", found, window, first, keyed=False)
+            return _with_beats("the first source", found, window, result.sources[:, 0], keyed=False)
         return _with_beats("the matched filter's output", found, window, result.matched, keyed=False)
 
     match stage:
@@ -148,15 +155,14 @@ def _input_and_output(found: Findings, window: Window, stage: str, off: frozense
 def _with_beats(title: str, found: Findings, window: Window, signal: Floats, keyed: bool = True) -> Plot:
     marks = [*shades(found, window), *fetal_lane(found, window, signal, 0)]
     marks = marks if keyed else [replace(mark, label="") for mark in marks]
-    return Plot(
-        title, window.axis(), lanes(["fetus" if found.result.found else "no rhythm"]), marks, scrolls=True
-    )
+    name = "what is left" if found.is_early else "fetus" if found.result.found else "no rhythm"
+    return Plot(title, window.axis(), lanes([name]), marks, scrolls=True)
 
 
 def _row(off: frozenset[str], found: Findings | None, is_shown: bool) -> list[str]:
     name = "Without " + ", ".join(name for name in STAGES if name in off) if off else "All"
     name += " (shown)" * is_shown
-    if found is None:
+    if found is None or found.is_early:
         return [name, *["…"] * (len(HEADER) - 1)]
     score = None if _marks_mother(found) else found.score
     scores = [f"{len(score.missed):,}", f"{len(score.extra):,}", f"{score.f1:.3f}"] if score else ["–"] * 3

@@ -54,7 +54,7 @@ class InTurn(RuleView):
         return self.memo(excerpt, super().problem(trial))
 
     def samples_shown(self, playhead: float) -> int:
-        return Window(len(self.problem()), 1, VISIBLE_SAMPLES, playhead).span.stop
+        return Window(len(self.problem()), 1, VISIBLE_SAMPLES, playhead).played
 
     def _turns(self, methods: Sequence[str], trial: int) -> Work[Outcome[list[Turn]]]:
         problem = self.problem(trial)

@@ -24,7 +24,7 @@ from eigenscope_app.labs.extraction.race import (
 from eigenscope_app.labs.extraction.settings import RACERS, RULE, SCENE
 
 SWEPT_SNRS = (0.0, 10.0, 20.0, 30.0, 40.0)
-FIRST_SNRS = SWEPT_SNRS[::2]  # of the first picture
+IN_ORDER = (20.0, 0.0, 40.0, 10.0, 30.0)  # as they fill in
 
 
 class Noise(RuleRace):
@@ -56,10 +56,9 @@ class Noise(RuleRace):
         if self.settings.scene == "abio":
             raise ValueError("ABio7 is mixed without noise. Choose AR sources to run through the SNR.")
         views = {snr: self.but(snr=snr) for snr in SWEPT_SNRS}
-        order = dict.fromkeys((*FIRST_SNRS, *SWEPT_SNRS))
         return race(
-            [(method, snr) for snr in order for method in self.methods], self.settings.sweep_trials,
-            lambda each, trial: views[each[1]].measure(each[0], trial), len(FIRST_SNRS) * len(self.methods),
+            [(method, snr) for snr in IN_ORDER for method in self.methods], self.settings.sweep_trials,
+            lambda each, trial: views[each[1]].measure(each[0], trial), len(self.methods),
         )  # fmt: skip
 
     def draw(self, result: Race, playhead: float) -> Picture:

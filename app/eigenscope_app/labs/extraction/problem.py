@@ -25,6 +25,7 @@ SCENE_CONTROLS = ("scene", "ar1", "ar2", "ar3", "snr", "sources", "sensors", "mo
 MOST_WORK = 50_000_000  # samples x sensors², which keeps one run under a tenth of a second or so
 LONGEST_EXCERPT = 200_000
 KEPT_VALUES = 250_000  # of the mixtures of one scene's first trials, which the cells of a map share
+MOST_EARLY_VALUES = 400_000  # of a recording whose batch solution an early picture waits for
 NOISELESS_MARK = -20.0  # dB; the paper's mark of success falls without limit as the noise does
 
 
@@ -98,9 +99,15 @@ def excerpt(problem: Problem[Any]) -> Problem[Any]:
     )
 
 
-def batch_solution(memo: Memo, problem: Problem[Any], tau: int, slot: int = 0) -> Work[BatchCCA]:
+def batch_solution(
+    memo: Memo, problem: Problem[Any], tau: int, slot: int = 0, stop: int | None = None
+) -> Work[BatchCCA]:
+    """For an early picture, with a `stop`, a long recording is read only so far unless its solution is known."""
     plan = Plan(BatchCCA, problem, [Leg(slice(0, len(problem)), {"tau": tau})])
-    model = (yield from memo.job(learn, plan, slot=("batch", slot))).model
+    job = memo.job(learn, plan, slot=("batch", slot))
+    if stop and not job.is_finished and problem.samples.size > MOST_EARLY_VALUES:
+        job = memo.job(learn, plan.until(stop), slot=("early batch", slot))
+    model = (yield from job).model
     if model.span_.rank < 2:
         raise ValueError(
             "Fewer than two channels vary independently, so there is nothing to separate. Add channels."
@@ -108,14 +115,14 @@ def batch_solution(memo: Memo, problem: Problem[Any], tau: int, slot: int = 0) -
     return model
 
 
-def stretches_of(memo: Memo, plan: Plan, steps: Integers) -> Work[list[Stretch]]:
+def stretches_of(memo: Memo, plan: Plan, steps: Integers, stop: int | None = None) -> Work[list[Stretch]]:
     """With no truth, the batch solution on the whole recording is the reference."""
     problem, lags = plan.problem, [(span, arguments["tau"]) for span, arguments in plan.legs]
     if problem.truth:
         return memo(_known_stretches, problem, lags, steps)
     stretches = []
     for index, (span, tau) in enumerate(lags):
-        batch = yield from within(batch_solution(memo, problem, tau, index), index, len(lags))
+        batch = yield from within(batch_solution(memo, problem, tau, index, stop), index, len(lags))
         reference = Reference.of_pencil(batch.covariance_, batch.lagged_covariance_)
         stretches.append(Stretch(span, steps_inside(steps, span), reference))
     return stretches

@@ -198,7 +198,7 @@ class RuleView(View):
     def measure(self, method: str, trial: int) -> Work[Outcome[Any]]:
         problem = self.problem(trial)
         plan, steps = self.rule_plan(method, problem, trial), self.recorded(problem)[0]
-        stretches = yield from within(stretches_of(self.memo, plan, steps), 0, 2)
+        stretches = yield from within(stretches_of(self.memo, plan, steps, self.stop), 0, 2)
         run = yield from within(learn(plan), 1, 2)
         any_source = "any_source" in self.controls and self.settings.any_source
         return measured(Extraction(run, steps, weights_at(run.path, steps)[:, 0], stretches), any_source)
@@ -263,8 +263,10 @@ class RuleView(View):
     def notices(self) -> list[str]:
         problem, whitens = self.problem(), any("n_sources" in kind.param for kind in self.kinds)
         if problem.truth is None:
-            batch = finish(batch_solution(self.memo, problem, self.settings.tau))
-            return [*super().notices(), *batch.notices(problem.channels)]
+            batch = finish(batch_solution(self.memo, problem, self.settings.tau, stop=self.stop))
+            short = [f"The batch solution is that of the first {batch.n_samples_seen_:,} samples so far."]
+            is_short = batch.n_samples_seen_ < len(problem)
+            return [*super().notices(), *short * is_short, *batch.notices(problem.channels)]
         told = {
             "the wanted source's own predictor": self.settings.given == "optimal" and self.predictor_rules,
             "the number of sources": whitens,

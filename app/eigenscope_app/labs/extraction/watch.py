@@ -35,7 +35,7 @@ class Watch(RuleView):
     early_steps = 150  # most of the path of w is travelled this early
 
     def samples_shown(self, playhead: float) -> int:
-        return window_on(self.problem(), playhead).span.stop
+        return window_on(self.problem(), playhead).played
 
     def draw(self, outcome: Outcome[Extraction], playhead: float) -> Picture:
         problem, extraction, colour = self.problem(), outcome.detail, self.colours[self.method]

@@ -44,7 +44,7 @@ class Blocks(IcaView):
         return super().hidden() | {"scene"} if self.scene else super().hidden()
 
     def samples_shown(self, playhead: float) -> int:
-        return window_on(self.problem(), playhead).span.stop
+        return window_on(self.problem(), playhead).played
 
     def covered(self, track: Track) -> int:
         """The samples that its run reads if it does not stop short."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from eigenscope_app.core.controls import TRIALS, method_race
-from eigenscope_app.core.job import Work
+from eigenscope_app.core.job import Work, converted
 from eigenscope_app.core.outcome import Found, Outcome
 from eigenscope_app.core.picture import Axis, Mark, Picture
 from eigenscope_app.core.race import DIVERGED, Race, count_of, median_of, race, summed_up
@@ -42,7 +42,13 @@ class Online(Blocks):
         return "trackers"
 
     def run(self) -> Work[Race]:
-        return race(self.methods, self.settings.trials if self.scene else 1, self._raced)
+        """The one whose signals are drawn goes first, and is shown while the others run."""
+        order = sorted(self.methods, key=lambda name: name != self.method)
+        work = race(order, self.settings.trials if self.scene else 1, self._raced, enough=1)
+        return converted(work, self._as_chosen)
+
+    def _as_chosen(self, result: Race) -> Race:
+        return Race({name: result.trials[name] for name in self.methods if name in result.trials})
 
     def _raced(self, method: str, trial: int) -> Work[Outcome[Any]]:
         outcome = yield from self.measure(method, trial)

@@ -81,7 +81,8 @@ class Unmixing:
     @cached_property
     def signals(self) -> tuple[Array, Array]:
         """All of the whitened and the separated signals, kept for the next window."""
-        return self.whitened(), self.outputs()
+        whitened = self.whitened()
+        return whitened, whitened @ self.rotations[-1].T
 
     @property
     def patterns(self) -> Array:

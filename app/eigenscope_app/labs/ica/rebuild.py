@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from eigenscope.arrays import Array
+from eigenscope.arrays import Array, Floats
 from eigenscope.components import HEARTBEAT, Component
 from eigenscope_app.core.controls import ALGORITHM, switch, text
 from eigenscope_app.core.drawing import listed, numbered, signed
@@ -16,6 +16,7 @@ from eigenscope_app.core.outcome import Outcome
 from eigenscope_app.core.picture import Action, Picture
 from eigenscope_app.core.results import Result
 from eigenscope_app.core.tables import TABLE_ENDINGS, write_table
+from eigenscope_app.core.traces import Window, typical_range
 from eigenscope_app.labs.ica import removal
 from eigenscope_app.labs.ica.outcome import Unmixing
 from eigenscope_app.labs.ica.plots import MOST_SOUND_SAMPLES, is_audible, picture, sounds
@@ -44,6 +45,7 @@ class Rebuild(IcaView):
             FILTER_GROUP,
         ),
     }  # fmt: skip
+    early_values = 60_000  # they are searched for hints too
 
     def hidden(self) -> set[str]:
         is_filtered = self.settings.recording and any(float(getattr(self.settings, name)) for name in FILTERS)
@@ -71,6 +73,8 @@ class Rebuild(IcaView):
         return self.memo(Unmixing.without, self.unmixing, removed, self.settings.keep_filters)
 
     def power_kept(self, removed: list[int]) -> float:
+        if not removed:
+            return 1.0
         problem = self.unmixing.problem
         before, picks = problem if self.settings.keep_filters else problem.as_recorded, problem.spread(20_000)
         after, whole = (np.var(each[picks], axis=0).sum() for each in (self.rebuilt(removed), before.samples))
@@ -130,6 +134,15 @@ class Rebuild(IcaView):
             hints = [hint for hint in hints if hint != HEARTBEAT or not hearts]
         return view.but(removed=", ".join(filter(None, [removal.spelt(found), *hints])))
 
+    def _outputs(self, run: Unmixing, window: Window) -> tuple[Array, tuple[Floats, Floats] | None]:
+        """With their ranges. An early picture separates only what it shows."""
+        if not self.stop:
+            return run.signals[1], None
+        shown = run.outputs(window.span)
+        outputs = np.zeros((window.span.stop, shown.shape[1]), shown.dtype)
+        outputs[window.span] = shown
+        return outputs, typical_range(run.outputs(slice(self.stop)).real)
+
     def draw(self, outcome: Outcome[Unmixing], playhead: float) -> Picture:
         run, described = outcome.detail, self.components
         problem, (removed, fault) = run.problem, removal.chosen(self.settings.removed, described)
@@ -137,8 +150,9 @@ class Rebuild(IcaView):
         before = problem if self.settings.keep_filters else problem.as_recorded
         names = numbered("y", len(described))
         crossed = [("✕ " if i in removed else "") + name for i, name in enumerate(names)]
+        outputs, ranges = self._outputs(run, window)
         components = scrolling(
-            "Components", problem, window, run.signals[1], crossed, coloured=True, click="remove", rows=2,
+            "Components", problem, window, outputs, crossed, coloured=True, ranges=ranges, click="remove", rows=2,
             help="Click one to remove it, and again to put it back.",
         )  # fmt: skip
         for index, mark in enumerate(components.marks):

@@ -20,8 +20,9 @@ def components_of(run: Unmixing, stop: int | None = None) -> list[Component]:
     """A scene's sources are known, so they get no hints."""
     problem = run.problem
     raw = run.outputs_of(problem.unfiltered.samples[:stop]) if problem.unfiltered else None
+    outputs = run.outputs(slice(stop)) if stop else run.signals[1]
     found = describe_components(
-        problem.samples[:stop], run.signals[1][:stop], run.patterns, problem.rate, problem.channels, raw
+        problem.samples[:stop], outputs, run.patterns, problem.rate, problem.channels, raw
     )
     return [replace(each, hint="", evidence="") for each in found] if problem.truth else found
 
