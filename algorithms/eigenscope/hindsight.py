@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenscope.arrays import Array, Floats, Integers, Mask
+from eigenscope.arrays import Array, Floats, Mask
 from eigenscope.compiled import kernel
 from eigenscope.gaps import DROPOUT, MAX_REPEATS, MISSING, STALL, USABLE, WILD, GapFinder, Tally, as_real
 
@@ -46,18 +46,18 @@ def find_gaps(samples: Array, *, max_repeats: float = MAX_REPEATS) -> Gaps:
         stalls = np.intersect1d(run[kinds == STALL], run[from_the_end == STALL])
         kinds[kinds == STALL] = USABLE
         kinds[np.isin(run, stalls)] = STALL
-        if (low < 0).all() and (high > 0).all():
-            kinds[_filter_at_rest(X, kinds)] = USABLE
     usable, wild = kinds == USABLE, int(np.sum(kinds == WILD))
     by_channel = (part.reshape(channels, -1).max(axis=1) for part in (forwards.channels.missing, wild_on))
-    return Gaps(usable, Tally(count, count - int(usable.sum()) - wild, wild, *by_channel))
+    gaps = count - int(usable.sum()) - wild - _filter_starts(X, kinds)
+    return Gaps(usable, Tally(count, gaps, wild, *by_channel))
 
 
-def _filter_at_rest(X: Floats, kinds: Array) -> Integers:
-    """A high-pass gives one sample of exact zeros as it starts, and as it starts again after a gap."""
+def _filter_starts(X: Floats, kinds: Array) -> int:
+    """A high-pass gives one sample of exact zeros as it starts, and as it starts again after a gap.
+    Those teach nothing, but they are no gap in the recording."""
     zeros = np.flatnonzero(kinds[:-1] == DROPOUT)
     is_start = (zeros == 0) | (kinds[zeros - 1] == MISSING)
-    return zeros[is_start & ~X[zeros].any(axis=1) & (kinds[zeros + 1] == USABLE)]
+    return int(np.sum(is_start & ~X[zeros].any(axis=1) & (kinds[zeros + 1] == USABLE)))
 
 
 def with_gaps_marked(samples: Array) -> Array:
