@@ -6,7 +6,7 @@
 
 A slider is moved a few times as in a drag, each time as soon as a picture has come, and then back to where it was.
 Its time is the median. The playhead stands at 10 s, or at 5 % of a timeline that counts steps. A view's row is its
-slowest slider, which is timed afresh, since the slowest of many is partly luck, and then until its picture is finished.
+slowest slider. That is timed afresh, since the slowest of many is partly luck, and its last move is waited for.
 """
 
 import argparse
@@ -113,8 +113,11 @@ class OnServer:
         values = self._near(
             self.controls[name], self.hints.get(name, {}).get("value") if held is None else held
         )
-        firsts = [self._time(name, value, wait=False) for value in values[:pulls]]
-        last = self._time(name, held, waits)
+        *values, last = [*values[:pulls], *[held] * (not waits)]
+        firsts, last = (
+            [self._time(name, value, wait=False) for value in values],
+            self._time(name, last, waits),
+        )
         return Timing(name, np.median(firsts + [last] * (not waits)), last if waits else np.nan)
 
     def _near(self, control, value):
@@ -168,7 +171,7 @@ def time_slider(page, name, pulls=None, waits=True):
     track, pulls = page.page.locator(f'.control[data-name="{name}"] [type=range]'), PULLS[:pulls]
     place = float(track.input_value()) / 1000
     for reach in (1, 6):  # a slider of few values needs a longer pull
-        places = np.clip([*pulled(place, reach * np.array(pulls)), place], 0, 1)
+        places = np.clip([*pulled(place, reach * np.array(pulls)), *[place] * (not waits)], 0, 1)
         firsts, finished = track.evaluate(SLIDE, [(1000 * places).round().tolist(), waits])
         if len(firsts) >= min(len(pulls), 3):
             break

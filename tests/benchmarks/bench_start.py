@@ -37,14 +37,14 @@ async def timed(visitor, **request):
     return 1000 * (time.perf_counter() - start)
 
 
-async def first_visits(cache):
+async def first_visits(cache, labs=LABS):
     """A visitor moves a slider through the server's first minute. Then each view and method gets its first visit,
     and a second. Returns by how many ms each first visit was the slower."""
     start, times, ends = time.perf_counter(), [], {}
     with server_on(cache) as server:
         visitor = await Visitor.arrive(f"{server.address}/minor")
         await visitor.ask()
-        while time.perf_counter() - start < UP_SECONDS:
+        while time.perf_counter() - start < UP_SECONDS or len(times) < 2:
             await asyncio.sleep(0.5)
             times.append(await timed(visitor, set={"eta": 0.01 + 1e-6 * len(times)}))
             for rank in RANKS:
@@ -57,8 +57,8 @@ async def first_visits(cache):
             f"A slider meanwhile: {times[0]:.0f} ms if moved at once, then {np.median(times[1:]):.0f} ms, "
             f"95th percentile {np.percentile(times[1:], 95):.0f} ms"
         )
-        firsts = [await visits(server, rank) for rank in (VIEW, METHOD)]
-        seconds = [await visits(server, rank) for rank in (VIEW, METHOD)]
+        firsts = [await visits(server, rank, labs) for rank in (VIEW, METHOD)]
+        seconds = [await visits(server, rank, labs) for rank in (VIEW, METHOD)]
     waits = {}
     for what, first, second in zip(("views", "methods"), firsts, seconds, strict=True):
         waits[what] = later = {place: first[place] - second[place] for place in first}
@@ -71,9 +71,9 @@ async def first_visits(cache):
     return waits
 
 
-async def visits(server, wanted):
+async def visits(server, wanted, labs):
     times = {}
-    for lab in LABS.values():
+    for lab in map(LABS.get, labs):
         visitor = await Visitor.arrive(f"{server.address}/{lab.name}")
         for rank, values, is_on_recording in stops(lab):
             if max(rank, VIEW) == wanted and not is_on_recording and "update" not in values:

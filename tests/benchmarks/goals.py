@@ -57,7 +57,7 @@ def maps(labs):
 
 def start(labs):
     with tempfile.TemporaryDirectory() as cache:
-        waits = asyncio.run(bench_start.first_visits(cache))
+        waits = asyncio.run(bench_start.first_visits(cache, labs))
         cold, warm = zip(*bench_start.launches(cache, labs).values(), strict=True)
     yield "First launch to the first plot", spread(cold, "s", 1), "", "4 s"
     yield "Later launches", spread(warm, "s", 1), "", "–"
