@@ -15,6 +15,8 @@ from eigenscope_data import Recording
 
 Truth = TypeVar("Truth")
 
+KEPT_VALUES = 300_000  # of the samples of one scene's first trials
+
 
 @dataclass(frozen=True, eq=False)
 class Problem(Generic[Truth]):
@@ -57,6 +59,11 @@ class Problem(Generic[Truth]):
 def require_real(recording: Recording) -> None:
     if recording.is_complex:
         raise ValueError(f"{recording.name} holds complex numbers, which only the ICA lab can separate.")
+
+
+def trial_slot(trial: int, values: int) -> int:
+    """The first trials of a scene with so many values are all kept, since the cells of a map share them."""
+    return min(trial, KEPT_VALUES // values)
 
 
 def spliced(pieces: Sequence[Array]) -> Array:

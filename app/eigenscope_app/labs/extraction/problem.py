@@ -13,7 +13,7 @@ from eigenscope.extraction.reference import Reference
 from eigenscope_app.core.drawing import numbered
 from eigenscope_app.core.job import Work, within
 from eigenscope_app.core.memo import Memo
-from eigenscope_app.core.problem import Problem, spliced
+from eigenscope_app.core.problem import Problem, spliced, trial_slot
 from eigenscope_app.core.runner import Leg, Plan, learn, steps_inside
 from eigenscope_app.core.settings import Settings, trial_seed
 from eigenscope_data import public
@@ -24,7 +24,6 @@ from eigenscope_data.scenes.mixture import Mixture
 SCENE_CONTROLS = ("scene", "ar1", "ar2", "ar3", "snr", "sources", "sensors", "motion", "samples", "seed")
 MOST_WORK = 50_000_000  # samples x sensors², which keeps one run under a tenth of a second or so
 LONGEST_EXCERPT = 200_000
-KEPT_VALUES = 250_000  # of the mixtures of one scene's first trials, which the cells of a map share
 MOST_EARLY_VALUES = 400_000  # of a recording whose batch solution an early picture waits for
 NOISELESS_MARK = -20.0  # dB; the paper's mark of success falls without limit as the noise does
 
@@ -54,8 +53,7 @@ def problem_of(settings: Settings, trial: int = 0) -> Problem[Truth | None]:
         (span, {name: getattr(now, name) for name in SCENE_CONTROLS})
         for span, now in settings.schedule(settings.samples, only=SCENE_CONTROLS)
     ]
-    slot = min(trial, KEPT_VALUES // (settings.samples * settings.sensors))
-    return settings.memo(_scene, scenes, trial, slot=slot)
+    return settings.memo(_scene, scenes, trial, slot=trial_slot(trial, settings.samples * settings.sensors))
 
 
 def _scene(scenes: list[tuple[slice, dict[str, Any]]], trial: int) -> Problem[Truth | None]:

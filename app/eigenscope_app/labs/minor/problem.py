@@ -12,7 +12,7 @@ from eigenscope.checks import check_recording
 from eigenscope.minor import BatchEigh
 from eigenscope.terms import Term
 from eigenscope_app.core.drawing import numbered
-from eigenscope_app.core.problem import Problem, require_real, spliced
+from eigenscope_app.core.problem import Problem, require_real, spliced, trial_slot
 from eigenscope_app.core.settings import Settings, trial_seed
 from eigenscope_data import Recording
 from eigenscope_data.scenes import covariances
@@ -90,11 +90,12 @@ def problem_of(settings: Settings, trial: int = 0) -> Problem[Truth]:
     if settings.recording:
         problem = settings.memo(_recorded, settings.recording)
         return exact(problem.truth, len(problem), problem.notices) if is_exact else problem
+    slot = trial_slot(trial, settings.steps * settings.n)
     if settings.scene == "example-1":
         stretches = [(span, now.ar) for span, now in settings.schedule(settings.steps, only={"ar"})]
-        return settings.memo(_series, stretches, settings.n, None if is_exact else seed)
+        return settings.memo(_series, stretches, settings.n, None if is_exact else seed, slot=slot)
     return settings.memo(
-        _gaussian, settings.scene, settings.spectrum, settings.steps, None if is_exact else seed
+        _gaussian, settings.scene, settings.spectrum, settings.steps, None if is_exact else seed, slot=slot
     )
 
 
