@@ -1,4 +1,4 @@
-"""Each command from start to end, and each figure export, on a small input and a large one."""
+"""Each command from start to end, and each export, on recordings of 5 and 50 minutes."""
 
 import json
 import os
@@ -6,10 +6,13 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 from eigenscope_app.core.picture import FIGURE_ENDINGS
 from eigenscope_app.labs import LABS
+from eigenscope_app.web.exports import export, offer
+from eigenscope_app.web.session import Session
 from eigenscope_data import read, write
 from eigenscope_data.scenes.abdominal import simulate
 
@@ -37,28 +40,33 @@ def on_recording(folder, path):
     }
 
 
-def exports(folder, title, recording):
+def exports(title, recording):
+    """What Share offers on each lab's opening view, once its picture is there, in processor time."""
     for lab in LABS.values():
-        picture, times = lab.picture(lab.settings(recording=recording)), []
-        for ending in FIGURE_ENDINGS:
+        session, times = Session(lab, lab.settings(recording=recording, **lab.opening(recording))), []
+        lab.picture(session.settings)
+        wanted = [("plots", ending) for ending in FIGURE_ENDINGS] + [("curves", ".csv"), ("script", ".py")]
+        for kind, ending in wanted + [(kind, endings[0]) for kind, _, endings in offer(session)["results"]]:
             start = time.process_time()
-            picture.save(folder / f"figure{ending}")
-            times.append(f"{ending} {time.process_time() - start:.2f} s")
-        print(f"/{lab.name} figure on {title}: {', '.join(times)}")
+            try:
+                export(session, {"kind": kind, "ending": ending})
+                times.append(f"{kind}{ending} {time.process_time() - start:.2f} s")
+            except ValueError:
+                times.append(f"{kind}{ending} refused")
+        print(f"/{lab.name} exports on {title}: {', '.join(times)}", flush=True)
 
 
-def main():
+def main(lengths=(5, 50)):
+    warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        exports(folder, "the simulation", None)
-        for minutes in (1, 50):
+        exports("the simulation", None)
+        for minutes in lengths:
             leads = simulate(seconds=60 * minutes, rate=1000, leads=4, seed=5).recording
             write(leads, path := folder / f"leads-{minutes}.edf")
-            for words in on_recording(folder, path).values() if minutes == 1 else ():
-                command(*words)  # compiles
+            exports(f"{minutes} min", read(path))  # and the kernels are compiled
             for title, words in on_recording(folder, path).items():
                 print(f"{title}, {minutes} min of 4 leads at 1 kHz: {command(*words)}", flush=True)
-        exports(folder, "50 min", read(path))
         for side, trials in ((2, 1), (20, 10)):
             grid = ["--vary", f"snr=0:40:{side}", "--vary", f"beta=0.9:1:{side}", "--trials", trials]
             print(

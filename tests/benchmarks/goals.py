@@ -28,14 +28,14 @@ def spread(values, unit, decimals=0):
     return f"{low} {unit}" if low == high else f"{low} to {high} {unit}"
 
 
-def sliders(source, labs):
-    rows = list(bench_sliders.rows([source], labs))
+def sliders(source, labs, quick=False):
+    rows = list(bench_sliders.rows([source], labs, quick))
     for goal in dict.fromkeys(row.goal for row in rows):
         own = [row for row in rows if row.goal == goal]
         _, firsts, finished = zip(*(row.timing for row in own), strict=True)
         over = ", ".join(row.view for row in own if goal and row.timing.first > goal)
         yield (
-            f"The slowest slider, {source}, {len(own)} views",
+            f"The slowest slider, {source}, {len(own)} views{', in processor time' * quick}",
             f"{spread(firsts, 'ms')}, median {np.nanmedian(firsts):.0f}"
             + f"; over the goal: {over}" * bool(over),
             spread(np.array(finished) / 1000, "s", 2),
@@ -86,7 +86,7 @@ PARTS = {
     "map": maps,
     "start": start,
     "methods": methods,
-    "50min": lambda labs: sliders("50 min", labs),
+    "50min": lambda labs: sliders("50 min", labs, quick=True),  # a browser would take minutes more
 }
 
 

@@ -142,8 +142,11 @@ class Rivals(LagView):
 
 def _lead_shown(leads: ReadyLeads, chosen: int | None, seeks_mother: bool) -> tuple[int, Floats]:
     """The one chosen, or else the one that repeats most at the fetal lag; for the mother, least."""
-    share = correlation_at(leads.samples, leads.peak)
-    column = chosen - 1 if chosen else int(np.nanargmax(-share if seeks_mother else share))
+    if chosen:
+        column = chosen - 1
+    else:
+        share = correlation_at(leads.samples, leads.peak)
+        column = int(np.nanargmax(-share if seeks_mother else share))
     return column, autocorrelation(leads.samples[:, column], len(leads.periodicity))
 
 
