@@ -16,6 +16,9 @@ Result = TypeVar("Result")
 BRIEF_SECONDS = 0.08
 # A request keeps its turn until it is this far ahead of one that waits.
 LEAD_SECONDS = 0.05
+# After an answer, the work rests. Otherwise it would hold the interpreter while that answer is sent, and be deep in
+# its next step when a drag's next request comes.
+REST_SECONDS = 0.025
 
 
 class DroppedError(Exception):
@@ -27,7 +30,8 @@ class Errand:
 
     def __init__(self, handicap: float = 0.0) -> None:
         self.spent = handicap
-        self.is_dropped = False
+        self.is_dropped = self._has_answered = False
+        self._rest = 0.0 if handicap else REST_SECONDS
         self._woken = threading.Event()
         _ERRANDS.add(self)
 
@@ -37,7 +41,9 @@ class Errand:
 
     def next_of(self, answers: Iterator[Result]) -> Result | None:
         """None once they are over, or dropped."""
-        token = _ERRAND.set(self)
+        if self._has_answered:
+            time.sleep(self._rest)
+        token, self._has_answered = _ERRAND.set(self), True
         try:
             return None if self.is_dropped else next(answers, None)
         except DroppedError:
