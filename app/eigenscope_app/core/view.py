@@ -55,7 +55,7 @@ class View(MethodView):
     is_endless: ClassVar[bool] = False  # whether it follows a stream
     is_simulated = False  # even when the visitor has a recording
     early_values: ClassVar[int] = (
-        300_000  # samples x channels that its methods read in all for an early picture
+        160_000  # samples x channels that its methods read in all for an early picture
     )
     stop: int | None = None  # in the view that draws that picture: the sample at which its runs end
     dropped_out: tuple[str, ...] = ()  # in a race that goes on without some racers: why each did
