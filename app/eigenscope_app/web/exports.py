@@ -56,9 +56,8 @@ def export(session: Session, request: Request) -> dict[str, Any]:
             sorted(Path(folder).iterdir()),
         )
         if sum(file.stat().st_size for file in files) > MOST_BYTES:
-            raise ValueError(
-                "This file is too large for the page. Save the experiment, and run eigenscope apply."
-            )
+            advice = "For a recording on disk, save the experiment and run eigenscope apply."
+            raise ValueError(f"This file is too large for the page. {advice}")
         if len(files) == 1:
             return {"name": files[0].name, "content": files[0].read_bytes(), "notices": notices}
         with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:

@@ -94,9 +94,14 @@ const WIDGETS = {
     const select = h("select", { id, onchange: () => send(select.choices[select.selectedIndex][0]) })
     return {
       parts: [select],
-      show: (value) => (select.selectedIndex = select.choices.findIndex(([each]) => each === value)),
+      show(value) {
+        const index = select.choices.findIndex(([each]) => each === value)
+        // A stream repeats the value at every frame, which would disturb an open list.
+        if (select.selectedIndex !== index) select.selectedIndex = index
+      },
       describe({ options, reason }) {
-        Object.assign(select, { choices: options, disabled: Boolean(reason) })
+        select.choices = options
+        select.toggleAttribute("disabled", Boolean(reason))
         refill(select, options, () => options.map(([, caption]) => h("option", {}, caption)))
       },
     }

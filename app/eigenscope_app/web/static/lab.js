@@ -33,7 +33,7 @@ export class Frame extends EventTarget {
     this.modes = h("div.segments", { role: "group", ariaLabel: "What a slider does" })
     this.views = h("div.segments.views", { role: "group", ariaLabel: "View", hidden: true })
     this.source = new SourcePanel((request) => this.ask(request))
-    this.presets = h("select", { ariaLabel: "Presets", onchange: () => this.ask({ preset: this.presets.value }) })
+    this.presets = h("select", { ariaLabel: "Presets", onchange: () => this.takePreset() })
     this.actions = h("div.actions", { hidden: true })
     this.pinned = h("div.table.pinned", { hidden: true, tabIndex: 0, role: "region", ariaLabel: "The pinned run" })
     const opener = h("button", { onclick: () => this.uploader.choose() }, "Open a file…")
@@ -82,6 +82,11 @@ export class Frame extends EventTarget {
     this.requests.ask(!this.requests.number && this.address.isRevisited ? { ...request, revisit: true } : request)
   }
 
+  takePreset() {
+    this.ask({ preset: this.presets.value })
+    this.presets.selectedIndex = 0
+  }
+
   setMode(mode) {
     this.mode = mode
     if (this.ownsPage) sessionStorage.setItem(MODE_KEY, mode)
@@ -110,8 +115,7 @@ export class Frame extends EventTarget {
     this.showTab(packet)
     this.views.hidden = !view
     if (view) fillSegments(this.views, view.options, view.value, (value) => this.ask({ set: { view: value } }))
-    refill(this.presets, presets, () => [h("option", { hidden: true }, "Presets…"), ...presets.map((name) => h("option", {}, name))])
-    this.presets.selectedIndex = 0
+    refill(this.presets, presets, () => [h("option", { hidden: true, selected: true }, "Presets…"), ...presets.map((name) => h("option", {}, name))])
     this.controls.describe(
       // A lesson names its controls, so there one that does not apply stays, with the reason.
       controls.filter((spec) => spec !== view && spec.name !== "update" && (this.only?.includes(spec.name) ?? !spec.reason)),

@@ -291,9 +291,9 @@ export class Card {
     // While the figure is about to repaint with new axes, it calls back and the marks are painted then.
     if (!this.plot || this.awaited) return
     if (this.stale) this.paintLayer(this.cleared(this.still), time, false)
-    if (this.stale || (moved && (this.plot.scrolls || this.plot.marks.some(isAnimated)))) {
-      this.paintLayer(this.cleared(this.moving), time, true)
-    }
+    const moves = this.plot.scrolls || this.plot.marks.some(isAnimated)
+    if (moves ? this.stale || moved : this.didMove !== false) this.paintLayer(this.cleared(this.moving), time, true)
+    this.didMove = moves
     this.stale = false
   }
 

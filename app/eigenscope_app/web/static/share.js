@@ -34,6 +34,7 @@ export class Share {
   fill(list) {
     const { frame, plot } = this
     const { plots = [], table } = frame.packet.picture ?? {}
+    const { isEndless, controls } = frame.packet
     const chosen = plot.selectedIndex
     plot.replaceChildren(...["All plots", ...plots.map(({ title }) => title)].map((title) => h("option", {}, title)))
     plot.selectedIndex = chosen > 0 && chosen <= plots.length ? chosen : 0
@@ -46,8 +47,9 @@ export class Share {
       ...(frame.ownsPage ? [item("Copy the link", () => this.copyLink())] : []),
       item("Open a saved experiment…", () => frame.uploader.choose()),
       file("experiment", "Save the experiment (JSON)"),
-      item("Handout, as one HTML file…", () => this.handout.open(this.opener.panel.lesson)),
-      file("script", "Python script"),
+      ...(isEndless ? [] : [item("Handout, as one HTML file…", () => this.handout.open(this.opener.panel.lesson))]),
+      // Only a simulated stream can be made again.
+      ...(isEndless && !controls.some(({ name }) => name === "seed") ? [] : [file("script", "Python script")]),
       h("hr"),
       h("div.formats", {}, plot, this.columns),
       this.row("plots", "Plots", FIGURES, size),
