@@ -1,5 +1,6 @@
 """What every lab shares."""
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -123,4 +124,17 @@ def test_daisy_opens_on_the_fetal_period(visit, recordings):
         expect(page.control("lag")).to_contain_text("τ = 112 samples")
         assert "134 a minute" in page.sentence
         assert page.click_plot(2, 0.615, 0.4).value("lag") == pytest.approx(896, abs=4)
+        page.context.close()
+
+
+def test_pointing_at_a_plot_reads_the_recordings_own_values(visit, recordings):
+    file = recordings / "daisy/foetal_ecg.dat"
+    table = np.loadtxt(file)
+    with running_server(file) as server:
+        page = visit(server.opening).tick("high_pass", False).seek(1)
+        page.page.mouse.move(*page.point(0, 0.5, 0.5))
+        at, *leads = (
+            float(cell.replace("−", "-")) for cell in page.page.locator(".values:visible b").all_inner_texts()
+        )
+        assert leads == pytest.approx(table[round(at * 250), 1:], rel=1e-3)
         page.context.close()

@@ -32,11 +32,14 @@ class Measured(NamedTuple):
 class Mark:
     _: KW_ONLY
     label: str = ""  # in the legend
-    # For files and figures only.
     name: str = ""  # where the page needs no label, since a table or the axis names it
+    is_decoration: bool = False
+    # For the pointer, where y is drawn shifted or scaled: the true value is scale[0] + scale[1] y, or else `true_y`.
+    scale: tuple[float, float] | None = None
+    true_y: ArrayLike | None = None
+    # For files and figures.
     legend: str = ""  # its key, where the page explains it in words. Of an image, the key of its hatching.
     measured: Measured | None = None
-    is_decoration: bool = False
     colour: str = "ink"
     alpha: float = 1.0
     # (m,) rising times. Arrays then have a first axis of m, and the playhead chooses among them.

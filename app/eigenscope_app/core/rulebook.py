@@ -29,7 +29,8 @@ TYPING = {
 # A racer can have these apart from the others.
 PER_RACER = ("eta", "mu", "beta")
 LARGEST, SMALLEST = 1e9, 1e-12
-CUBIC_EASI = "g = y**3; B - mu*(outer(y, y) - I + outer(g, y) - outer(y, g)) @ B"
+# Without the divisor, one large sample would blow it up.
+CUBIC_EASI = "g = y**3; B - mu/(1 + mu*g @ y)*(outer(y, y) - I + outer(g, y) - outer(y, g)) @ B"
 
 
 class Rulebook(NamedTuple):

@@ -76,6 +76,7 @@ class Window:
                 "time": times,
                 "width": 1,
                 "preview": False,
+                "scale": (0, 1),
                 "measured": Measured(signal, rate=self.rate),
                 **style,
             },
@@ -120,7 +121,8 @@ def stacked(
     """
     count = min(len(names), MOST_TRACES)
     times, values = window.thinned(signals[:, :count])
-    rows = 0.9 * (values - ranges[0][:count]) / ranges[1][:count] - np.arange(count)
+    gains = ranges[1][:count] / 0.9
+    rows = (values - ranges[0][:count]) / gains - np.arange(count)
     marks = [
         Line(
             times,
@@ -131,9 +133,10 @@ def stacked(
             head=False,
             alpha=0.85,
             name=name,
+            scale=(ranges[0][index] + index * gains[index], gains[index]),
             measured=Measured(signal, rate=window.rate),
         )
-        for row, name, signal in zip(rows.T, names, signals.T, strict=False)
+        for index, (row, name, signal) in enumerate(zip(rows.T, names, signals.T, strict=False))
     ]
     ticks = [(-index, name) for index, name in enumerate(short_names(names[:count]))]
     title += f" (the first {count} of {len(names)})" if count < len(names) else ""

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from eigenscope_app.core.picture import Image, Mark, Picture
+from eigenscope_app.core.picture import Dots, Image, Line, Mark, Picture
 from eigenscope_app.web.typeset import typeset
 
 UNDEFINED = 255
 FLOAT32_RANGE = 1e30
-FOR_FILES = {"legend", "measured", "is_decoration", "worded", "numbers"}
+MOST_TRUE_VALUES = 4000
+FOR_FILES = {"legend", "measured", "worded", "numbers"}
 
 
 def pack(content: Any) -> bytes:
@@ -63,6 +64,7 @@ def _fields(item: Any) -> dict[str, Any]:
     fields = {name: value for name, value in vars(item).items() if name not in FOR_FILES}
     if isinstance(item, Mark):
         fields["kind"] = type(item).__name__.lower()
+        fields |= _for_pointer(item)
         for name in ("x", "y", "low", "high", "time", "frames"):
             if isinstance(fields.get(name), list | tuple | range):
                 fields[name] = np.array(fields[name], dtype=float)
@@ -74,3 +76,18 @@ def _fields(item: Any) -> dict[str, Any]:
         levels = ((np.asarray(item.values) - low) / (high - low or 1)).clip(0, 1) * (UNDEFINED - 1)
         fields["values"] = np.nan_to_num(levels, nan=UNDEFINED).round().astype(np.uint8)
     return fields
+
+
+def _for_pointer(mark: Mark) -> dict[str, Any]:
+    """How the browser gets from what is drawn to what was measured. Where it cannot, it shows no value."""
+    true = mark.measured
+    if mark.scale or mark.true_y is not None or not isinstance(mark, Line | Dots | Image):
+        return {}
+    if true is None or (not isinstance(mark, Image) and np.array_equal(true.y, mark.y, equal_nan=True)):
+        return {"scale": (0, 1)}
+    if true.rate or np.size(true.y) > MOST_TRUE_VALUES or not np.isfinite(true.y).any():
+        return {}
+    return {
+        "true_y": np.asarray(true.y, dtype=float),
+        "true_x": None if true.x is None else np.asarray(true.x, dtype=float),
+    }

@@ -17,6 +17,7 @@ def lane(window: Window, signal: Floats, row: int, sized_by: Floats | None = Non
     """A trace in row `row` of a `lanes` axis, kept out of its neighbours' rows."""
     (middle,), (height,) = typical_range((signal if sized_by is None else sized_by)[:, None])
     line = window.line(signal, **{"head": False, **style})
+    line.scale, line.true_y = None, line.y
     line.y = (LANE_HEIGHT * (np.asarray(line.y) - middle) / height).clip(-0.5, 0.5) - row
     return line
 

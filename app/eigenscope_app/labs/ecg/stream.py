@@ -129,7 +129,11 @@ def _fetal_plot(follower: Monitored) -> Plot:
             "width": 1.25,
             "name": "fetus",
         }
-        marks.append(Line(times, (values - middle) / height, measured=Measured(values), **style))
+        marks.append(
+            Line(
+                times, (values - middle) / height, scale=(middle, height), measured=Measured(values), **style
+            )
+        )
     beats = beats[beats > -TRACE_SECONDS]
     every = Measured(np.full(len(beats), np.nan))
     marks.append(

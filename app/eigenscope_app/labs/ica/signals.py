@@ -64,6 +64,7 @@ def waveforms(
                     alpha=0.3,
                     label=label,
                     name=f"true source {i + 1}",
+                    scale=(i / gain, 1 / gain),
                     measured=Measured(behind[:, i].real),
                 )
             )
@@ -77,6 +78,7 @@ def waveforms(
                 frames=frames,
                 blend=True,
                 name=names[i],
+                scale=(i / gain, 1 / gain),
                 measured=Measured(signals[..., i].real),
             )
         )
