@@ -7,7 +7,9 @@ false = refused = 0
 for lab, settings in draws(count, seed):
     faults = false_claims(lab, settings)
     refused, false = refused + (faults is None), false + bool(faults)
-    moved = {name: value for name, value in settings.values().items() if value != lab.controls[name].default}
+    moved = {
+        name: value for name, value in settings.values().items() if value != settings.controls[name].default
+    }
     for fault in faults or ():
         print(f"/{lab.name} {moved} {[*map(tuple, settings.changes)]}\n    {fault}", flush=True)
 print(f"{count} draws: {refused} refused, {false} with a false claim.")
