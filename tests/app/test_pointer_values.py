@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from eigenscope_app.core.picture import Dots, Line
+from eigenscope_app.core.traces import Window
 from eigenscope_app.labs import LABS
 from eigenscope_app.web.packet import _fields
 
@@ -24,3 +25,13 @@ def test_every_value_read_was_measured(lab, view):
         read, slack = read[np.isfinite(read)], 1e-6 * np.abs(true).max()
         nearest = true[np.searchsorted(true, read - slack).clip(max=len(true) - 1)]
         np.testing.assert_allclose(read, nearest, atol=2 * slack, err_msg=mark.name)
+
+
+@pytest.mark.parametrize(("rate", "stretch"), [(250, None), (1000, 0.006), (2048, 12 / 2048)])
+def test_a_thinned_trace_says_in_what_stretch_each_peak_lies(rate, stretch):
+    signal = np.random.default_rng(0).normal(size=60 * rate)
+    line = Window(len(signal), rate, 6, 20.3).line(signal)
+    assert _fields(line)["stretch"] == pytest.approx(stretch)
+    for start, peaks in zip(line.x[::2], line.y.reshape(-1, 2), strict=True) if stretch else ():
+        inside = signal[round(start * rate) : round((start + stretch) * rate)]
+        assert sorted(peaks) == [inside.min(), inside.max()]

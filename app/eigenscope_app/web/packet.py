@@ -81,8 +81,10 @@ def _fields(item: Any) -> dict[str, Any]:
 def _for_pointer(mark: Mark) -> dict[str, Any]:
     """How the browser gets from what is drawn to what was measured. Where it cannot, it shows no value."""
     true = mark.measured
-    if mark.scale or mark.true_y is not None or not isinstance(mark, Line | Dots | Image):
+    if not isinstance(mark, Line | Dots | Image):
         return {}
+    if mark.scale or mark.true_y is not None:
+        return {"stretch": _thinned_stretch(mark)} if isinstance(mark, Line) else {}
     if true is None or (not isinstance(mark, Image) and np.array_equal(true.y, mark.y, equal_nan=True)):
         return {"scale": (0, 1)}
     if true.rate or np.size(true.y) > MOST_TRUE_VALUES or not np.isfinite(true.y).any():
@@ -91,3 +93,12 @@ def _for_pointer(mark: Mark) -> dict[str, Any]:
         "true_y": np.asarray(true.y, dtype=float),
         "true_x": None if true.x is None else np.asarray(true.x, dtype=float),
     }
+
+
+def _thinned_stretch(line: Line) -> float | None:
+    """Of a trace that was thinned to peaks: how much of x each pair of its points stands for."""
+    true, x = line.measured, np.asarray(line.x)
+    if true is None or len(x) < 3 or not (true.rate or true.x is not None):
+        return None
+    sample = 1 / true.rate if true.rate else np.ptp(np.asarray(true.x)[:2])
+    return float(x[2] - x[0]) if x[2] - x[0] > 2.5 * sample else None

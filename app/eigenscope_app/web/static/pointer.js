@@ -18,11 +18,24 @@ function spelt(value, digits = 4) {
 }
 
 const isNamed = (axis) => axis.ticks && !axis.log && axis.ticks.some(([, name]) => Number.isNaN(Number(name.replace("−", "-"))))
-const placeOn = (axis, value, digits) => (isNamed(axis) && axis.ticks.find(([at]) => Math.abs(at - value) < 1e-6)?.[1]) || spelt(value, digits)
+
+function placeOn(axis, value, digits) {
+  if (isNamed(axis)) return axis.ticks.find(([at]) => Math.abs(at - value) < 1e-6)?.[1] || spelt(value, digits)
+  // Ticks may count in a larger unit than the marks do, such as hours.
+  const [at, name] = (!axis.log && axis.ticks?.at(-1)) || []
+  const ratio = Number(name) / at
+  return spelt(ratio > 0 && ratio < 0.5 ? ratio * value : value, digits)
+}
+
+// Only to the digits that survived the journey as a 32-bit float.
+function unscaled(y, [offset, gain]) {
+  const grain = offset && 10 ** Math.ceil(Math.log10(Math.abs(gain * y) * 2 ** -23))
+  return grain ? grain * Math.round((offset + gain * y) / grain) : offset + gain * y
+}
 
 // A mark may be drawn shifted, scaled or held at the edge. What is said is what was measured.
 function measuredAt({ mark, index, x, y }, time) {
-  if (mark.scale) return [x, mark.scale[0] + mark.scale[1] * y]
+  if (mark.scale) return [x, unscaled(y, mark.scale)]
   if (!mark.true_y) return [x, NaN]
   const [xs, ys] = [mark.true_x && frameOf(mark, mark.true_x, time), frameOf(mark, mark.true_y, time)]
   if (!xs) return [x, ys[index]]
@@ -31,20 +44,33 @@ function measuredAt({ mark, index, x, y }, time) {
   return [xs[nearest], ys[nearest]]
 }
 
-function nearestPoint(pen, mark, time, [px, py]) {
+// On a square plot a line is a path or a direction, even where it happens to run from left to right.
+function nearestPoint(pen, mark, time, [px, py], isSquare) {
   const [x, y] = [frameOf(mark, mark.x, time), frameOf(mark, mark.y, time)]
   const [first, last] = visible(pen, mark, y.length, mark.preview ? Infinity : time)
-  const isCurve = mark.kind === "line" && x.length > 1 && x[0] < x.at(-1) && x.every((value, i) => !i || value >= x[i - 1])
+  const isCurve = mark.kind === "line" && !isSquare && x.length > 1 && x[0] < x.at(-1) && x.every((value, i) => !i || value >= x[i - 1])
   const away = (i) => Math.hypot(pen.x(x[i]) - px, isCurve ? 0 : pen.y(y[i]) - py)
+  const bar = mark.kind === "line" && !isCurve && !isSquare ? barAt(pen, x, y, [px, py]) : -1
+  if (bar > 0) return { mark, index: bar, x: x[bar], y: y[bar], distance: Math.abs(pen.x(x[bar]) - px) }
   let index = first
   for (let i = first; i < last; i++) if (away(i) < away(index) || Number.isNaN(away(index))) index = i
   // A level has only its corners, and holds between them.
   const before = isCurve ? countUpTo(x, pen.xAt(px)) - 1 : -1
-  const isLevel = before >= first && before + 1 < last && y[before] === y[before + 1] && away(index) > REACH
+  const isLevel = mark.dashed && before >= first && before + 1 < last && y[before] === y[before + 1] && away(index) > REACH
   if (isLevel) return { mark, isCurve, isLevel, index: before, x: pen.xAt(px), y: y[before], distance: Math.abs(pen.y(y[before]) - py) }
   const isInside = isCurve && before >= first && before + 1 < last
   if (index >= last || !Number.isFinite(y[index]) || !(isInside || away(index) <= REACH)) return null
   return { mark, isCurve, index, x: x[index], y: y[index], distance: Math.hypot(pen.x(x[index]) - px, pen.y(y[index]) - py) }
+}
+
+// The tip of the nearest upright bar that the pointer is beside.
+function barAt(pen, x, y, [px, py]) {
+  let [tip, least] = [-1, REACH]
+  for (let i = 1; i < y.length; i++) {
+    const isBeside = x[i] === x[i - 1] && (pen.y(y[i]) - py) * (pen.y(y[i - 1]) - py) <= 0 && pen.box.contains(pen.x(x[i]), pen.y(y[i]))
+    if (isBeside && Math.abs(pen.x(x[i]) - px) < least) [tip, least] = [i, Math.abs(pen.x(x[i]) - px)]
+  }
+  return tip
 }
 
 function cellText(pen, mark, time, [px, py]) {
@@ -64,7 +90,7 @@ function reading(pen, plot, time, at) {
   const marks = plot.marks.filter((mark) => !mark.is_decoration)
   const points = marks
     .filter(({ kind }) => kind === "line" || kind === "dots")
-    .map((mark) => nearestPoint(pen, mark, time, at))
+    .map((mark) => nearestPoint(pen, mark, time, at, plot.square))
     .filter(Boolean)
   const [nearest] = points.toSorted((a, b) => a.distance - b.distance)
   const images = marks.filter(({ kind, smooth }) => kind === "image" && !smooth)
@@ -76,14 +102,22 @@ function reading(pen, plot, time, at) {
   }
   const anchor = nearest.isLevel ? (points.find((point) => point.isCurve && !point.isLevel) ?? nearest) : nearest
   const isBeside = (point) => point.isCurve && (point.isLevel || Math.abs(pen.x(point.x) - pen.x(anchor.x)) < 2)
-  const beside = nearest.isCurve && !plot.square ? points.filter(isBeside) : [nearest]
+  const beside = nearest.isCurve ? points.filter(isBeside) : [nearest]
   const farthest = beside.map(({ distance }) => distance).sort((a, b) => a - b)[MOST_ROWS - 1] ?? Infinity
   const shown = beside.filter(({ distance }) => distance <= farthest).slice(0, MOST_ROWS)
+  // A thinned trace keeps the least and the greatest of each stretch, but not when in it they came.
+  const stretch = ({ mark, index }) => {
+    const start = mark.x[index - (index % 2)] + pen.origin
+    return [
+      [null, plot.x.label ? `${plot.x.label}, a peak in` : "a peak in", [start, start + mark.stretch].map((x) => placeOn(plot.x, x, 7)).join(" to ")],
+    ]
+  }
+  const when = anchor.mark.stretch && !anchor.isLevel ? stretch(anchor) : lead(measuredAt(anchor, time)[0])
   const named = ({ colour }) => marks.find((other) => other.colour === colour && (other.name || other.label))
   const nameOf = (mark) => mark.name || mark.label || named(mark)?.name || named(mark)?.label || plot.y.label || "value"
   return {
     points: shown,
-    rows: [...lead(measuredAt(anchor, time)[0]), ...shown.map((point) => [point.mark, nameOf(point.mark), spelt(measuredAt(point, time)[1])])],
+    rows: [...when, ...shown.map((point) => [point.mark, nameOf(point.mark), spelt(measuredAt(point, time)[1])])],
   }
 }
 
@@ -132,6 +166,12 @@ export class Pointer {
       clamp(y + (down * (bottom - top)) / STRIDES, top + 1, bottom - 1),
     ])
     this.values.ariaLive = "polite"
+  }
+
+  // The cursor of the keys goes with the plot. A mouse or a finger no longer points at that place.
+  scrolled() {
+    if (this.isKeyed) this.show()
+    else if (this.at) this.moveTo(null)
   }
 
   moveTo(at) {
