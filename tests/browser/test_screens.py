@@ -22,6 +22,11 @@ MEASURE = """async frame => {
     }
 }"""
 
+IS_ON_TOP = """each => {
+    const { x, y, width, height } = each.getBoundingClientRect()
+    return each.contains(each.getRootNode().elementFromPoint(x + width / 2, y + height / 2))
+}"""
+
 
 def assert_fits(page, *what):
     found = page.page.locator(".frame").evaluate(MEASURE)
@@ -48,6 +53,11 @@ def test_every_view_paints_and_fits_every_screen(visit, lab):
 def test_on_a_projector_nothing_covers_or_flattens_the_plots(visit):
     page = visit("/ecg", viewport=PROJECTOR).seek(0.5).press("Present").press("Slow motion")
     expect(page.page.locator(".matrix").first).to_be_in_viewport()
+    page.page.locator(".surface:visible").first.focus()
+    page.page.keyboard.press("Tab")
+    for plot in page.page.locator(".surface:visible").all():
+        plot.focus()
+        assert plot.evaluate(IS_ON_TOP)
     assert_fits(page, "slow motion")
     page.press("Controls")
     side, plots = (page.page.locator(part).bounding_box() for part in (".side", ".plots"))
@@ -82,5 +92,14 @@ def test_a_finger_scrolls_the_plots_and_moves_a_slider_under_them(visit):
     swipe(*page.point(0, 0.5, 0.7), 0, -100)
     assert page.page.locator(".show").evaluate("show => show.scrollTop") > 50
     expect(page.page.get_by_role("button", name="Reset zoom")).to_be_hidden()
-    for panel in ("Tune", "Mathematics"):
-        assert_fits(page.press(panel), panel)
+    expect(page.page.locator(".values:visible")).to_have_count(0)
+    for button, opened in (("Slow motion", ".terms"), ("Edit", ".editor textarea")):
+        page.press(button).page.locator(".show").evaluate("show => show.scrollTop = 0")
+        expect(page.page.locator(opened)).to_be_in_viewport(ratio=0.99)
+        assert page.page.locator(opened).evaluate(IS_ON_TOP), button
+    assert_fits(page.press("Tune"), "Tune")
+    assert page.page.locator(".tuning .fields").evaluate("card => card.scrollHeight <= card.offsetHeight")
+    page.page.set_viewport_size(SCREENS[1])
+    assert page.page.get_by_label("Playhead", exact=True).bounding_box()["width"] >= 60
+    assert_fits(page.press("Mathematics"), "Mathematics")
+    expect(page.page.locator(".tuning")).to_be_hidden()

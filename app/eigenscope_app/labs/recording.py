@@ -208,7 +208,8 @@ def _verdict(recording: Recording) -> tuple[str, Any]:
         return str(error), "bad"
     if recording.rate is None:
         return (
-            "The file states no sampling rate. Type it on the left: the ECG lab and the filters need it.",
+            "The file states no sampling rate. Type it under Reading: "
+            "the ECG lab, the filters and the choice of a stretch need it.",
             "neutral",
         )
     length = spoken_duration(float(f"{len(recording.samples) / recording.rate:.4g}"))

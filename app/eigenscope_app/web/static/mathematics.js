@@ -22,7 +22,7 @@ export class MathematicsPanel {
   // `ask` is called when the panel wants its content, which comes to `show`.
   constructor(holder, viewer, controls, ask) {
     Object.assign(this, { controls, ask })
-    this.toggle = h("button", { ariaExpanded: "false", onclick: () => this.setOpen(this.element.hidden) }, "Mathematics")
+    this.toggle = h("button", { hidden: true, ariaExpanded: "false", onclick: () => this.setOpen(this.element.hidden) }, "Mathematics")
     this.element = h("aside.card.mathematics", { hidden: true, tabIndex: 0, ariaLabel: "The mathematics" })
     viewer.formula.append(this.toggle)
     holder.append(this.element)
@@ -61,8 +61,10 @@ export class MathematicsPanel {
       if (!element.classList.toggle("lit", Boolean(parameter) && sets === parameter)) continue
       element.closest("details")?.setAttribute("open", "")
       // Only the list of controls may move: the page would take the symbol from under the pointer.
-      const [list, own] = [this.controls.element, element].map((each) => each.getBoundingClientRect())
-      this.controls.element.scrollTop += Math.max(0, own.bottom - list.bottom) + Math.min(0, own.top - list.top)
+      const groups = this.controls.element
+      const scroller = getComputedStyle(groups).overflowY === "visible" ? groups.parentElement : groups
+      const [list, own] = [scroller, element].map((each) => each.getBoundingClientRect())
+      scroller.scrollTop += Math.max(0, own.bottom - list.bottom) + Math.min(0, own.top - list.top)
     }
   }
 

@@ -5,6 +5,9 @@ import { Share } from "./share.js"
 import { TunePanel } from "./tune.js"
 import { isShortcut } from "./viewer.js"
 
+// In pixels. In a narrower frame, the map and the mathematics together would leave the plots no room.
+const ROOM_FOR_BOTH_PANELS = 1500
+
 function menu(label, onOpen) {
   const [summary, list] = [h("summary", {}, label), h("div.card")]
   const element = h("details.menu", { ontoggle: () => element.open && onOpen(list) }, summary, list)
@@ -12,7 +15,8 @@ function menu(label, onOpen) {
     element.open = false
     if (list.matches(":focus-within")) summary.focus()
   }
-  list.addEventListener("click", ({ target }) => target.closest("button") && close())
+  // Before the button acts, so that a dialog which it opens gives the focus back to the menu's name.
+  list.addEventListener("click", ({ target }) => target.closest("button") && close(), { capture: true })
   element.addEventListener("keydown", (event) => {
     if (event.key !== "Escape" || !element.open) return
     event.preventDefault()
@@ -49,7 +53,13 @@ export class Tools {
       this.setPresenting(on),
     )
     this.slow = toggle("Slow motion", "One update, term by term, at the playhead", (on) => this.setExplaining(on))
-    this.mapping = toggle("Tune", "A map of a score over one or two sliders", (on) => this.tune.setOpen(on))
+    this.mapping = toggle("Tune", "A map of a score over one or two sliders", (on) => {
+      if (on && this.isNarrow) frame.mathematics.setOpen(false)
+      this.tune.setOpen(on)
+    })
+    frame.mathematics.toggle.addEventListener("click", () => {
+      if (this.isNarrow && this.mapping.ariaPressed === "true") this.mapping.click()
+    })
     this.unfold = toggle("Controls", "Keep the controls beside the plots", (on) => frame.element.classList.toggle("unfolded", on))
     this.unfold.className = "unfold"
     this.element = h(
@@ -76,6 +86,10 @@ export class Tools {
       this.explain()
     })
     frame.addEventListener("moved", () => this.explain())
+  }
+
+  get isNarrow() {
+    return this.frame.element.offsetWidth < ROOM_FOR_BOTH_PANELS
   }
 
   begin() {

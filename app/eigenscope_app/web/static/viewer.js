@@ -32,6 +32,11 @@ export class Viewer {
     this.formula = h("div.formula", {}, this.equation)
     this.bar = h("div.card.bar", {}, this.progress, this.transport.element, this.formula)
     this.element = h("div.show", {}, this.top, this.notices, this.plots, this.table, this.sounds.element, this.bar)
+    this.transport.element.hidden = true // until there is something to play
+    this.element.addEventListener("scroll", () => {
+      for (const card of this.cards) card.pointer.scrolled()
+    })
+    this.element.addEventListener("focusin", ({ target }) => target.matches(":focus-visible") && this.uncover(target))
   }
 
   say(text, tone, progress = 1) {
@@ -84,6 +89,15 @@ export class Viewer {
     this.plots.style.minHeight = 0
     if (this.plots.scrollHeight > this.plots.clientHeight) this.plots.style.minHeight = `${this.plots.scrollHeight}px`
     this.element.scrollTop = scrollTop
+  }
+
+  // A browser takes what lies behind the bar for visible, and does not scroll to it.
+  uncover(target) {
+    const covers = [this.bar, ...this.bar.children].filter((each) => each.offsetHeight && getComputedStyle(each).position === "sticky")
+    if (covers.some((each) => each.contains(target))) return
+    const { top, bottom } = target.getBoundingClientRect()
+    const behind = bottom + 8 - Math.min(...covers.map((each) => each.getBoundingClientRect().top))
+    if (behind > 0) this.element.scrollTop += Math.min(behind, top - this.element.getBoundingClientRect().top)
   }
 
   get isPainted() {
