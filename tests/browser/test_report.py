@@ -27,5 +27,8 @@ def test_a_section_of_each_lab_paints_offline(browser, tmp_path):
     page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
     painted = [count for count, _ in tab.paintings()]
     assert len(painted) >= 12 and min(painted) > 50
+    page.set_viewport_size({"width": 390, "height": 844})
+    assert page.locator(".summary > :nth-child(3)").first.bounding_box()["width"] > 300
+    page.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
     tab.context.close()
     assert tab.complaints == []
