@@ -292,7 +292,8 @@ export class Card {
     if (!this.plot || this.awaited) return
     if (this.stale) this.paintLayer(this.cleared(this.still), time, false)
     const moves = this.plot.scrolls || this.plot.marks.some(isAnimated)
-    if (moves ? this.stale || moved : this.didMove !== false) this.paintLayer(this.cleared(this.moving), time, true)
+    const isResized = this.moving.width !== this.still.width || this.moving.height !== this.still.height
+    if (moves ? this.stale || moved : this.didMove !== false || isResized) this.paintLayer(this.cleared(this.moving), time, true)
     this.didMove = moves
     this.stale = false
   }
