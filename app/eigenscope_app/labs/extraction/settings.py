@@ -243,7 +243,7 @@ class RuleView(View):
         if last.tau > 1 and repeats[first] < FAINT:
             yield self.suspect(f"No source is like itself {last.tau} samples earlier: at τ = 1", tau=1)
         if last.scene == "first" and second < 3 and repeats[first] - repeats[second] < ALIKE < repeats[first]:
-            words = f"Sources {first + 1} and {second + 1} are too alike at this lag: with source {second + 1} white"
+            words = f"Sources {first + 1} and {second + 1} are too alike at this lag: with source {second + 1} white,"
             yield self.suspect(words, **{f"ar{second + 1}": 0.0})
         if last.motion != "still":
             yield self.suspect("The cause is the moving mixture: if it stands still", motion="still")
