@@ -2,10 +2,12 @@
 
 import dataclasses
 
+from eigenscope_app.core.axes import showing_curves
 from eigenscope_app.core.controls import caption
 from eigenscope_app.core.lab import Lab
 from eigenscope_app.core.picture import Line, Picture, Table
 from eigenscope_app.core.rulebook import TYPED
+from eigenscope_app.core.series import series_names
 from eigenscope_app.core.settings import Settings
 
 
@@ -18,15 +20,17 @@ class Pin:
         if settings.values().get("view") != self._settings.values().get("view"):
             return picture
         window = self._picture.timeline.window
-        if window and window != picture.timeline.window:
+        if self._picture.progress < 1 or (window and window != picture.timeline.window):
             self._picture = self._lab.picture(self._settings, playhead)
         plots = list(picture.plots)
         for index, (plot, pinned) in enumerate(zip(picture.plots, self._picture.plots, strict=False)):
             if (plot.x.label, plot.y.label) == (pinned.x.label, pinned.y.label):
                 ghosts = [
-                    _ghost(mark) for mark in pinned.marks if isinstance(mark, Line) and _is_result(mark)
+                    _ghost(mark, name)
+                    for mark, name in zip(pinned.marks, series_names(pinned), strict=True)
+                    if isinstance(mark, Line) and _is_result(mark)
                 ]
-                plots[index] = dataclasses.replace(plot, marks=[*ghosts, *plot.marks])
+                plots[index] = showing_curves(dataclasses.replace(plot, marks=[*ghosts, *plot.marks]))
         return dataclasses.replace(picture, plots=plots)
 
     def differences(self, settings: Settings) -> Table:
@@ -49,7 +53,9 @@ def _is_result(line: Line) -> bool:
     return line.time is not None or line.frames is not None
 
 
-def _ghost(line: Line) -> Line:
+def _ghost(line: Line, name: str) -> Line:
     """Wide and pale, and whole rather than growing."""
     width = 2 * line.width if line.width > 1 else 1
-    return dataclasses.replace(line, label="", readout=None, time=None, alpha=0.28 * line.alpha, width=width)
+    return dataclasses.replace(
+        line, label="", name=f"{name}, pinned", readout=None, time=None, alpha=0.28 * line.alpha, width=width
+    )
