@@ -83,6 +83,7 @@ def _pictures(session: Session, request: Request) -> Contents:
         "awaitsLink": session.awaits_a_link,
         "hasNewFile": session.has_new_file,
         "isEndless": view.is_endless,
+        "isLive": view.is_live,
         "part": settings.recording and part_in_use(settings.recording),
         "pinned": session.pin and session.pin.differences(settings),
         "typo": typo,

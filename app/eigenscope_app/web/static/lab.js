@@ -114,6 +114,7 @@ export class Frame extends EventTarget {
     if (packet.query) this.address.set(packet.query, !packet.awaitsLink)
     this.showTab(packet)
     this.views.hidden = !view
+    this.modes.hidden = !packet.isLive
     if (view) fillSegments(this.views, view.options, view.value, (value) => this.ask({ set: { view: value } }))
     refill(this.presets, presets, () => [h("option", { hidden: true, selected: true }, "Presets…"), ...presets.map((name) => h("option", {}, name))])
     this.controls.describe(
