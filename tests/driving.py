@@ -51,8 +51,12 @@ def launch(playwright):
 class LabPage:
     """One tab. Outside requests are blocked, and they and console errors are kept in `complaints`."""
 
-    def __init__(self, browser, address, guarded=True, **options):
-        self.context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}, **options})
+    def __init__(self, browser, address, guarded=True, plays=False, **options):
+        # A page that plays by itself takes most of a core.
+        motion = "no-preference" if plays else "reduce"
+        self.context = browser.new_context(
+            **{"viewport": {"width": 1366, "height": 768}, "reduced_motion": motion, **options}
+        )
         self.page = page = self.context.new_page()
         self.complaints = []
         page.set_default_timeout(PATIENCE_MS)

@@ -20,15 +20,15 @@ def main():
 
     with sync_playwright() as playwright, running_server() as server:
         browser = launch(playwright)
-        page = LabPage(browser, f"{server.address}/ecg").settle()
+        page = LabPage(browser, f"{server.address}/ecg", plays=True).settle()
         for share in np.linspace(0.27, 0.37, 14):
             shoot(page.seek(share))
-        page = LabPage(browser, f"{server.address}/minor").settle()
+        page = LabPage(browser, f"{server.address}/minor", plays=True).settle()
         for share in np.linspace(0.02, 0.7, 10):
             shoot(page.seek(share))
         for eta in (0.016, 0.012, 0.009, 0.007, 0.005, 0.007, 0.012, 0.02, 0.028):
             shoot(page.type("eta", eta))
-        page = LabPage(browser, f"{server.address}/ica").settle()
+        page = LabPage(browser, f"{server.address}/ica", plays=True).settle()
         for share in (*np.linspace(0, 0.4, 9), 1, 1, 1):
             shoot(page.seek(share))
     target = Path(__file__).parent.parent / "docs" / "dashboard.webp"

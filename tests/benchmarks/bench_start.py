@@ -24,7 +24,7 @@ def server_on(cache):
 def first_plot(browser, lab, cache):
     start = time.perf_counter()
     with server_on(cache) as server:
-        page = LabPage(browser, f"{server.address}/{lab}", guarded=False)
+        page = LabPage(browser, f"{server.address}/{lab}", guarded=False, plays=True)
         page.page.wait_for_selector(".frame[data-shown]")
         seconds = time.perf_counter() - start
         page.context.close()

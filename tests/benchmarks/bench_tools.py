@@ -29,7 +29,7 @@ def own_recording(browser, server, minutes):
     with tempfile.TemporaryDirectory() as folder:
         signals = [edfio.EdfSignal(lead, 1000, label=f"lead {i}") for i, lead in enumerate(leads.T)]
         edfio.Edf(signals).write(path := Path(folder, "leads.edf"))
-        page = LabPage(browser, f"{server.address}/recording", guarded=False).settle()
+        page = LabPage(browser, f"{server.address}/recording", guarded=False, plays=True).settle()
         start = time.perf_counter()
         page.page.locator("input[type=file]").set_input_files(path)
         page.page.get_by_text("The labs get").wait_for()

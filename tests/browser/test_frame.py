@@ -24,7 +24,7 @@ SLIDERS = {
 
 @pytest.mark.parametrize("lab", SLIDERS)
 def test_a_lab_opens_playing_fits_the_screen_and_every_slider_changes_the_plots(visit, lab):
-    page = visit(f"/{lab}")
+    page = visit(f"/{lab}", plays=True)
     expect(page.page.get_by_role("button", name="Pause")).to_be_visible()
     expect(page.page.locator(".equation svg").first).to_be_visible()
     bar = page.page.locator(".bar").bounding_box()
@@ -57,8 +57,9 @@ def test_just_past_the_limit_the_page_says_that_it_did_not_converge_and_why(visi
 
 
 def test_the_transport_bar_and_its_keys(visit):
-    page = visit("/extraction").seek(0.5)
-    half = page.paintings()
+    page = visit("/extraction", reduced_motion="reduce")
+    assert page.clock == "sample 5,000 of 5,000"
+    half = page.seek(0.5).paintings()
     assert page.clock == "sample 2,500 of 5,000"
     assert page.press("Step").clock == "sample 2,501 of 5,000"
     page.page.keyboard.press("ArrowLeft")

@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 
 def test_the_lab_opens_playing(visit):
-    page = visit("/ica")
+    page = visit("/ica", plays=True)
     expect(page.page.get_by_role("button", name="Pause")).to_be_visible()
     start, end = page.seek(0).paintings(), page.seek(1).paintings()
     assert [before != after for before, after in zip(start, end, strict=True)] == [False] * 2 + [True] * 4

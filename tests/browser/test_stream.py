@@ -14,6 +14,11 @@ COUNT_PICTURES = """milliseconds => new Promise(done => {
     document.addEventListener("eigenscope:shown", () => count++)
     setTimeout(() => done(count), milliseconds)
 })"""
+NEXT_PICTURES = """new Promise((done, fail) => {
+    let count = 0
+    document.addEventListener("eigenscope:shown", () => ++count > 1 && done())
+    setTimeout(fail, 60000)
+})"""
 HIDE = """hidden => {
     Object.defineProperty(document, "hidden", { value: hidden, configurable: true })
     document.dispatchEvent(new Event("visibilitychange"))
@@ -36,12 +41,13 @@ def test_the_simulation_pauses_takes_trouble_and_is_kept(visit):
     lab.page.get_by_text("Share").click()
     lab.page.get_by_role("button", name="Copy the link").click()
     says(lab, "link")
-    assert lab.page.evaluate(COUNT_PICTURES, 600) and "link" in lab.sentence
+    lab.page.evaluate(NEXT_PICTURES)
+    assert "link" in lab.sentence
 
     lab.page.evaluate(HIDE, True)
     assert lab.page.evaluate(COUNT_PICTURES, 800) <= 1
     lab.page.evaluate(HIDE, False)
-    assert lab.page.evaluate(COUNT_PICTURES, 800) > 1
+    lab.page.evaluate(NEXT_PICTURES)
 
     lab.page.get_by_role("button", name="Keep the last ten minutes").click()
     expect(lab.page).to_have_url(re.compile("/recording"), timeout=PATIENCE_MS)

@@ -137,7 +137,7 @@ export class Frame extends EventTarget {
       this.showActions(picture.actions)
       viewer.show(picture, packet.changes, fresh)
       if (packet.isEndless) viewer.transport.pauseAt(0)
-      else if (fresh) viewer.transport.restart()
+      else if (fresh) viewer.transport.begin()
     }
     if (refusal || !picture) viewer.say(refusal || packet.error, "bad", picture?.progress)
     this.dispatchEvent(new Event("packet"))

@@ -117,6 +117,12 @@ export class Transport {
     this.pauseAt((Math.floor(this.time / size + ROUNDING) + direction) * size)
   }
 
+  // Whoever has asked their system for less motion gets the furthest moment that the picture holds.
+  begin() {
+    if (matchMedia("(prefers-reduced-motion: reduce)").matches) this.pauseAt(this.timeline.window?.[1] ?? this.timeline.end)
+    else this.restart()
+  }
+
   restart() {
     this.seek(0)
     this.setPlaying(true)
