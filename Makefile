@@ -3,15 +3,19 @@ BIN := .venv/bin
 
 BIOME := npx --yes @biomejs/biome@2.6.12
 
-.PHONY: run test check-js format bench
+.PHONY: run test lint pytest check-js format bench
 
 run: .venv/run
 	$(BIN)/eigenscope $(ARGS)
 
-test: .venv/dev
+test: lint pytest
+
+lint: .venv/dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+pytest: .venv/dev
 	@command -v chromium-headless-shell >/dev/null || command -v chromium >/dev/null || command -v chromium-browser >/dev/null \
 		|| $(BIN)/playwright install chromium || true
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile

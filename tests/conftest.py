@@ -1,9 +1,17 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
 
 from support import unavailable
+
+# Importing and compiling make millions of objects that last, and the collector would go through them again and again.
+gc.set_threshold(100_000, 20, 20)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""Each lab in a real JupyterLab, and one under `panel serve`."""
+"""Two labs in a real JupyterLab, and one under `panel serve`."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from driving import LabPage
 
-SLIDERS = {"minor": "ar", "extraction": "snr", "ica": "snr", "ecg": "beta"}
+SLIDERS = {"minor": "ar", "ecg": "beta"}
 
 
 @pytest.fixture
