@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import Future
 
 import numpy as np
 import psutil
@@ -13,6 +14,7 @@ from driving import running_server
 from eigenscope.compiled import inlined, without_compiling
 from eigenscope_app import tour
 from eigenscope_app.labs import LABS
+from eigenscope_app.web import warm_up
 from pictures import differs, flattened
 
 OPENING_PICTURES = """
@@ -49,6 +51,17 @@ def test_on_an_empty_cache_the_opening_pictures_compile_nothing_and_are_the_same
         for path in (path for path in plain if differs(plain[path], compiled[path])):
             # FastICA's first iterations are in single precision.
             np.testing.assert_allclose(plain[path], compiled[path], atol=1e-4, err_msg=f"{name}{path}")
+
+
+def test_only_small_runs_go_ahead_of_the_compiler_and_only_until_it_is_done(monkeypatch):
+    def goes_ahead(**values):
+        return warm_up.PromptSession(LABS["minor"], LABS["minor"].settings(**values)).is_ahead_of_compiler
+
+    monkeypatch.setitem(warm_up._OPENING_TOURS, "minor", compiling := Future())
+    assert goes_ahead(eta=0.05, ar=0.5)
+    assert not any(goes_ahead(**values) for values in ({"steps": 9000}, {"trials": 9}, {"view": "map"}))
+    compiling.set_result(None)
+    assert not goes_ahead(eta=0.05)
 
 
 @pytest.mark.parametrize("lab", LABS.values(), ids=LABS)

@@ -7,6 +7,7 @@ they have, the server draws each lab's opening picture with the kernels run as P
 import asyncio
 import os
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from eigenscope.compiled import without_compiling
@@ -14,7 +15,7 @@ from eigenscope_app.core import runner
 from eigenscope_app.core.picture import Picture
 from eigenscope_app.core.sweep import local_cores, process_pool
 from eigenscope_app.labs import LABS
-from eigenscope_app.tour import tours_due
+from eigenscope_app.tour import OPENING, tours_due
 from eigenscope_app.web.home import PosterHandler, poster
 from eigenscope_app.web.session import Session
 from eigenscope_app.web.stage import WORKERS
@@ -24,6 +25,7 @@ Result = TypeVar("Result")
 MOST_PROCESSES = 2
 
 _OPENED: set[str] = set()
+_OPENING_TOURS: dict[str, Future[None]] = {}
 
 
 def begin_warming(first: str) -> None:
@@ -32,7 +34,9 @@ def begin_warming(first: str) -> None:
     if os.environ.get("EIGENSCOPE_WARM_UP") != "0" and (due := tours_due(first)):
         pool = process_pool(min(local_cores(), MOST_PROCESSES if hasattr(os, "nice") else 1), polite=True)
         for tour in due:
-            pool.submit(tour.take)
+            taken = pool.submit(tour.take)
+            if tour.rank == OPENING:
+                _OPENING_TOURS[tour.lab] = taken
         pool.shutdown(wait=False)
 
 
@@ -42,6 +46,16 @@ class PromptSession(Session):
         """Only these are known to be little enough work for plain Python."""
         return self.lab.name in LABS and self.settings.key == self.lab.settings().key
 
+    @property
+    def is_ahead_of_compiler(self) -> bool:
+        """Whether the opening run is still being compiled, and only sliders that leave its size alone have moved."""
+        settings, tour = self.settings, _OPENING_TOURS.get(self.lab.name)
+        if tour is None or tour.done():
+            return False
+        usual = self.lab.settings()
+        put_back = {name: value for name, value in usual.values().items() if usual.can_change_live(name)}
+        return settings.replace(**put_back).key == usual.key
+
     def run_ahead(self) -> None:
         """A lab's first run is its slowest, and can be made while the browser loads its scripts."""
         if self.lab.name not in _OPENED and self.is_at_defaults:
@@ -50,7 +64,8 @@ class PromptSession(Session):
 
     def pictures(self) -> Iterator[Picture]:
         pictures = super().pictures()
-        yield from _promptly(list, pictures)[-1:] if self.is_at_defaults else pictures
+        is_prompt = self.is_at_defaults or self.is_ahead_of_compiler
+        yield from _promptly(list, pictures)[-1:] if is_prompt else pictures
 
 
 class PromptPosterHandler(PosterHandler):
