@@ -2,8 +2,6 @@
 
 import pytest
 
-from eigenscope.rules import USER_RULES, decorator
-from eigenscope_app import rule_files
 from eigenscope_app.labs import LABS
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigenscope.EigenscopeWarning")
@@ -27,14 +25,8 @@ def weary(w, t):
 
 
 @pytest.fixture(autouse=True)
-def _rules(tmp_path, monkeypatch):
-    monkeypatch.setattr("eigenscope.rules.function.COMPILE_DELAY", 3600)
-    monkeypatch.setattr(rule_files, "_LOADED", {})
-    monkeypatch.setattr(decorator, "_FROM_FILE", {})
-    for family in USER_RULES:
-        monkeypatch.setitem(USER_RULES, family, {})
-    (path := tmp_path / "mine.py").write_text(FILE)
-    rule_files.add(path)
+def _rules(load_rules):
+    load_rules(FILE)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import eigenscope as es
-from eigenscope.rules import USER_RULES, decorator
+from eigenscope.rules import USER_RULES
 from eigenscope_app import recompute, rule_files
 from eigenscope_app.cli import main
 from eigenscope_app.core import fair_race
@@ -54,15 +54,8 @@ RECORDING = simulate(seconds=8, rate=250, leads=4).recording
 
 
 @pytest.fixture
-def mine(tmp_path, monkeypatch):
-    monkeypatch.setattr("eigenscope.rules.function.COMPILE_DELAY", 3600)
-    monkeypatch.setattr(rule_files, "_LOADED", {})
-    monkeypatch.setattr(decorator, "_FROM_FILE", {})
-    for family in USER_RULES:
-        monkeypatch.setitem(USER_RULES, family, {})
-    (path := tmp_path / "mine.py").write_text(FILE)
-    rule_files.add(path)
-    return path
+def mine(load_rules):
+    return load_rules(FILE)
 
 
 def view_of(lab, **values):
