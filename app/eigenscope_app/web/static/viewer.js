@@ -67,7 +67,8 @@ export class Viewer {
     this.palette ??= makePalette(this.element)
     for (const [i, card] of this.cards.entries()) card.show(plots[i], timeline, this.palette, fresh)
     const grid = JSON.stringify([columns, rows, this.palette.type, plots.map((plot) => [plot.columns, plot.rows, plot.y.ticks?.length])])
-    if (grid !== this.grid) this.arrange((this.grid = grid))
+    if (grid !== this.grid) this.arrange()
+    this.grid = grid
     this.sounds.show(sounds)
     showTable(this.table, table)
     this.equation.hidden = !equation
