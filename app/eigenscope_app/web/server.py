@@ -1,6 +1,7 @@
 """Serves the home page and the labs."""
 
 import errno
+import logging
 import os
 import signal
 import threading
@@ -15,6 +16,7 @@ import panel as pn
 from bokeh.server.urls import per_app_patterns
 from panel.io.server import get_server
 from tornado.ioloop import PeriodicCallback
+from tornado.websocket import WebSocketClosedError
 
 from eigenscope import EigenscopeWarning
 from eigenscope_app.core.following import Feed
@@ -119,6 +121,15 @@ def _adapt_sockets() -> None:
             super().on_close()
 
     per_app_patterns[index] = ("/ws", PromptSocket)
+    for name in ("asyncio", "bokeh.server.views.ws", "panel.io.document"):
+        logging.getLogger(name).addFilter(_is_news)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A page that is closed while a packet is on its way, as on any stream, is no fault."""
+    error = record.exc_info[1] if record.exc_info else None
+    is_lost_packet = record.msg == "Failed sending message as connection was closed"
+    return not (is_lost_packet or isinstance(error, WebSocketClosedError))
 
 
 def _listen(tabs: OpenTabs, address: Address, stream: Stream | None) -> Any:
